@@ -1,0 +1,1 @@
+"""Flightlog, the flight recorder for n8n AI agents."""
