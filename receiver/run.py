@@ -144,3 +144,7 @@ class Verdict:
     # These two may be shown in the chat, so they quote no source that the answer did not.
     audit_note: str
     flight_log: str
+
+
+class Problem(Exception):
+    """Something that the user can put right. The message names the cause and the fix."""

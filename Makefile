@@ -1,0 +1,42 @@
+# Each target sets up all that it needs, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint test-browser test-n8n test-faults bench
+
+run: .venv/.installed
+	@echo "For the flightlog command in another terminal:  . $(CURDIR)/$(BIN)/activate"
+	@exec $(BIN)/flightlog serve
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs chromium on the PATH.
+test-browser: .venv/.installed-dev
+	$(BIN)/pytest -q tests/browser
+
+# Installs n8n (2.3 GB) into the user's cache, once.
+test-n8n: .venv/.installed-dev
+	$(BIN)/pytest -q tests/n8n
+
+# RUNS=2000 FUZZ_SECONDS=5 is the quick form.
+test-faults: .venv/.installed-dev
+	$(BIN)/pytest -q tests/faults
+
+bench: .venv/.installed-dev
+	$(BIN)/python -m benchmarks.ingest
+
+.venv/.installed: requirements.txt pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -r requirements.txt -e .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed requirements-dev.txt
+	$(BIN)/pip install -q -r requirements-dev.txt
+	touch $@

@@ -1,0 +1,1 @@
+"""n8n's shapes to a Run. Nothing else knows n8n's formats."""

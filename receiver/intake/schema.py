@@ -1,0 +1,142 @@
+"""The fields of POST /v1/runs."""
+
+from functools import lru_cache
+from typing import Any
+
+from marshmallow import EXCLUDE, Schema, ValidationError
+from marshmallow.fields import Field, Raw
+
+from receiver.intake.fields import Count, Dollars, Name, Text, Time, unwrapped
+from receiver.intake.steps import MAX_STEPS, plain_name
+from receiver.run import WORST_FIRST
+
+_ALIASES = {
+    "chatinput": "question",
+    "prompttokens": "input_tokens",
+    "completiontokens": "output_tokens",
+}
+
+
+class LenientSchema(Schema):
+    """Field names match in any letter case, with or without underscores. Null is the same as absent."""
+
+    class Meta:
+        unknown = EXCLUDE
+
+    def sort_out(self, body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Our fields under their own names, and all the rest."""
+        ours: dict[str, Any] = {}
+        rest = {}
+        for key, value in body.items():
+            name = key if key in self.fields else _field_named(self, key[:64])
+            if name is None:
+                rest[key] = value
+            elif value is None or (value == "" and not isinstance(self.fields[name], Text)):
+                continue
+            elif name not in ours and (name == key or body.get(name) in (None, "")):
+                ours[name] = value
+            else:
+                rest[key] = value  # a second spelling of the same field
+        return ours, rest
+
+
+@lru_cache(maxsize=1024)
+def _field_named(schema: Schema, key: str) -> str | None:
+    plain = plain_name(key)
+    return next(
+        (name for name in schema.fields if plain_name(name) == plain or _ALIASES.get(plain) == name), None
+    )
+
+
+class Many(Field[list[dict[str, Any]]]):
+    """A list of objects, which may have been sent as a JSON string."""
+
+    def __init__(self, schema: LenientSchema, **options: Any) -> None:
+        super().__init__(**options)
+        self.schema = schema
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> list[dict[str, Any]]:
+        try:
+            items = unwrapped(value)
+        except ValueError:
+            items = None
+        items = [items] if isinstance(items, dict) else items
+        if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
+            raise ValidationError(f"must be a list of objects with {', '.join(self.schema.fields)}.")
+        if len(items) > 2 * MAX_STEPS:
+            raise ValidationError(f"has more than {2 * MAX_STEPS} entries.")
+        loaded: list[dict[str, Any]] = self.schema.load(
+            [self.schema.sort_out(item)[0] for item in items], many=True
+        )
+        return loaded
+
+
+class ModelCallSchema(LenientSchema):
+    model = Name()
+    provider = Name()
+    input_tokens = Count(metadata={"description": "Includes cached tokens."})
+    cached_tokens = Count()
+    cache_write_tokens = Count()
+    output_tokens = Count(metadata={"description": "Includes reasoning tokens."})
+    reasoning_tokens = Count()
+    cost_usd = Dollars()
+    estimated = Raw(metadata={"description": "true if the counts are a guess."})
+
+    def sort_out(self, body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """A call copied from an n8n execution has its counts one level down."""
+        if isinstance(counts := body.get("tokenUsage"), dict):
+            body = counts | body
+        elif isinstance(counts := body.get("tokenUsageEstimate"), dict):
+            body = counts | body | {"estimated": True}
+        return super().sort_out(body)
+
+
+def _severity(value: str) -> None:
+    if value.lower() not in WORST_FIRST:
+        raise ValidationError(f"must be one of {', '.join(WORST_FIRST)}.")
+
+
+class FindingSchema(LenientSchema):
+    kind = Name()
+    severity = Name(
+        validate=_severity, metadata={"description": "flagged, review (the default) or unchecked."}
+    )
+    message = Text()
+
+
+def _evaluated(value: str) -> None:
+    if not value or "{{" in value:
+        raise ValidationError(
+            "is blank or still holds {{ }}, so n8n did not fill it in. In the HTTP Request node, "
+            "switch the body from Fixed to Expression."
+        )
+
+
+class RunSchema(LenientSchema):
+    execution_id = Name(
+        required=True,
+        validate=_evaluated,
+        error_messages={
+            "required": "is missing. Add it to the HTTP Request node's body as {{{{ $execution.id }}}}, "
+            "or paste the node from `flightlog workflow snippet`."
+        },
+    )
+    session_id = Name()
+    workflow_id = Name()
+    workflow_name = Name()
+    instance_url = Name()
+    execution_mode = Name()
+    node = Name()
+    node_run = Count()
+    node_output = Count()
+    item_index = Count()
+    question = Text()
+    output = Text()
+    error = Text()
+    intermediate_steps = Raw(metadata={"description": "n8n's array as it is. Absent: not reported."})
+    system_message = Text()
+    context = Text()
+    model = Name()
+    model_calls = Many(ModelCallSchema())
+    sent_at = Time()
+    findings = Many(FindingSchema())

@@ -1,0 +1,64 @@
+"""JSON from outside: read with its digits kept as sent, and with nothing in it that Postgres refuses."""
+
+import json
+import re
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+MAX_DEPTH = 100
+
+# Every JSON number is read as Digits, so 1.10, 1e131071 and a 5,000-digit id are written back as they came.
+Digits = msgspec.Raw
+_digits = lru_cache(maxsize=4096)(Digits)
+_decoder = json.JSONDecoder(parse_int=_digits, parse_float=_digits, parse_constant=str, strict=False)
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(u0000|ud[89a-f][0-9a-f]{2}))", re.IGNORECASE)
+
+
+class TooDeep(ValueError):
+    def __init__(self) -> None:
+        super().__init__(f"it is nested more than {MAX_DEPTH} levels deep")
+
+
+def storable(text: str) -> str:
+    """NUL and each lone surrogate become U+FFFD."""
+    return text.replace("\0", "\ufffd") if text.isascii() else _UNSTORABLE.sub("\ufffd", text)
+
+
+def parse(text: str) -> Any:
+    """Raises ValueError for what is not JSON, and TooDeep past the limit."""
+    if "\\u" in text:
+        text = _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
+    try:
+        value = _decoder.decode(text.replace("\0", "\ufffd"))
+    except RecursionError:
+        raise TooDeep from None
+    if text.count("{") + text.count("[") > MAX_DEPTH:
+        _check_depth(value)
+    return value
+
+
+def dump(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else dump(value)
+
+
+def _check_depth(value: Any) -> None:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return
+    raise TooDeep

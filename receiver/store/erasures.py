@@ -1,0 +1,85 @@
+"""Erasing the text of runs, on request or by age. Counts and costs stay."""
+
+import json
+from urllib.parse import quote
+from uuid import UUID
+
+from receiver.store.database import Session
+
+BATCH = 200
+
+
+def runs_of_session(session: Session, project_id: int, session_id: str) -> list[UUID]:
+    rows = session.all(
+        """SELECT DISTINCT r.id FROM content c JOIN run r ON r.id = c.run_id
+           WHERE c.session_id = %s AND r.project_id = %s""",
+        [session_id, project_id],
+    )
+    return [row["id"] for row in rows]
+
+
+def erase_session(session: Session, project_id: int, session_id: str) -> int:
+    """Erase a conversation so far, with those of its turns that have yet to arrive."""
+    # Waits for runs that are being stored, and holds back new ones until they can see this erasure.
+    session.run("LOCK TABLE erased_session IN ACCESS EXCLUSIVE MODE")
+    session.run(
+        """INSERT INTO erased_session VALUES (%s, sha256(convert_to(%s, 'UTF8')), clock_timestamp())
+           ON CONFLICT (project_id, session_hash) DO UPDATE SET erased_at = excluded.erased_at""",
+        [project_id, session_id],
+    )
+    _erase_rejections(session, project_id, session_id)
+    return _erase(session, runs_of_session(session, project_id, session_id), "request")
+
+
+def erase_run(session: Session, run_id: UUID) -> int:
+    return _erase(session, [run_id], "request")
+
+
+def project_of(session: Session, run_id: UUID) -> str | None:
+    row = session.one("SELECT project FROM run_header WHERE run_id = %s", [run_id])
+    return row["project"] if row else None
+
+
+def set_retention(session: Session, project_id: int, days: int | None) -> None:
+    session.run("UPDATE project SET retention_days = %s WHERE id = %s", [days, project_id])
+
+
+def retention(session: Session) -> list[dict[str, object]]:
+    return session.all("SELECT name AS project, retention_days FROM project ORDER BY id")
+
+
+def erase_expired(session: Session) -> int:
+    """Erase one batch of the runs that are past their project's retention, and have no open incident."""
+    rows = session.all(
+        f"""SELECT old.id FROM project p CROSS JOIN LATERAL (
+                SELECT r.id FROM run r
+                WHERE r.project_id = p.id AND r.logged_at < now() - make_interval(days => p.retention_days)
+                  AND NOT EXISTS (SELECT FROM erasure WHERE run_id = r.id)
+                  AND NOT EXISTS (SELECT FROM current_finding f JOIN incident i ON i.id = f.incident_id
+                                  WHERE f.run_id = r.id AND i.state = 'open')
+                ORDER BY r.logged_at DESC LIMIT {BATCH} FOR UPDATE SKIP LOCKED) old
+            WHERE p.retention_days IS NOT NULL"""
+    )
+    return _erase(session, [row["id"] for row in rows], "retention") if rows else 0
+
+
+def _erase(session: Session, runs: list[UUID], reason: str) -> int:
+    return int(session.call("SELECT erase_runs(%s::uuid[], %s) AS erased", [runs, reason])["erased"])
+
+
+def _erase_rejections(session: Session, project_id: int, session_id: str) -> None:
+    """A refused body is not parsed, so look for the id as a whole word in each way that it may be written."""
+    escaped = [json.dumps(session_id, ensure_ascii=ascii_only)[1:-1] for ascii_only in (True, False)]
+    spellings = {
+        session_id,
+        quote(session_id, safe=""),
+        *escaped,
+        *(json.dumps(text)[1:-1] for text in escaped),
+    }
+    literals = (
+        "".join(c if c.isalnum() or not c.isascii() else f"\\{c}" for c in text) for text in spellings
+    )
+    session.run(
+        "DELETE FROM rejection WHERE project_id = %s AND body ~ %s",
+        [project_id, f"(?<![[:alnum:]])({'|'.join(literals)})(?![[:alnum:]])"],
+    )

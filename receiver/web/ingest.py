@@ -1,0 +1,116 @@
+"""POST /v1/runs, and the health check that says whether it can work."""
+
+from datetime import UTC, datetime
+from typing import IO
+from urllib.parse import unquote_plus
+
+import gevent
+from flask import Blueprint, Response, abort, current_app, request
+from flask.blueprints import BlueprintSetupState
+
+from receiver.intake.body import MAX_BYTES, Refused, read_run
+from receiver.masking import mask
+from receiver.record import record
+from receiver.store import health, projects, rejections
+from receiver.store.database import Database
+from receiver.store.projects import Project
+from receiver.store.runs import Receipt, Stale
+from receiver.web import bearer
+from receiver.web.replies import problem, reply
+
+UPLOAD_SECONDS = 60
+ERASED = "The text of this run was erased."
+
+blueprint = Blueprint("ingest", __name__)
+
+
+@blueprint.record_once
+def _set_up(state: BlueprintSetupState) -> None:
+    # Each key's project, to spare every post a query. Storing a run fails if the copy is out of date.
+    state.app.config["SENDERS"] = {}
+
+
+@blueprint.post("/v1/runs")
+def post_run() -> Response:
+    config, secret = current_app.config, bearer.secret()
+    db: Database = config["DB"]
+    project: Project = config["SENDERS"].get(secret) or _sender(secret)
+    form = request.environ.get("CONTENT_TYPE", "").startswith(("application/x-www-form", "multipart/"))
+    raw = None
+    try:
+        raw = _read_body()
+        run = read_run(raw, datetime.now(UTC), form=form)
+    except Refused as refusal:
+        project, text = _sender(secret), raw and raw.decode(errors="backslashreplace")
+        with db.transaction() as session:
+            kept = None if raw is None else mask(unquote_plus(text or "") if form else text or "")
+            rejections.add(session, project.id, str(refusal), kept)
+        return problem(refusal.status, str(refusal))
+    while True:
+        try:
+            receipt = record(db, project, run)
+        except Stale:
+            project = _sender(secret)
+        else:
+            request.environ["flightlog.log"] = {"project": project.name, "run_id": receipt.run_id}
+            return reply(_verdict(receipt, config["URL"]), 200 if receipt.duplicate else 201)
+
+
+@blueprint.get("/healthz")
+def healthz() -> Response:
+    health.probe(current_app.config["DB"])
+    return reply({"status": "ok"})
+
+
+def _sender(secret: str) -> Project:
+    senders = current_app.config["SENDERS"]
+    senders.pop(secret, None)
+    with current_app.config["DB"].transaction() as session:
+        project = projects.get(session, bearer.authorize(session, secret, "ingest").project)
+        bearer.authorize(session, secret, "ingest")  # it may have been revoked before that revision was read
+    senders[secret] = project
+    return project
+
+
+def _read_body() -> bytes:
+    too_large = "The body is over 16 MiB. Have the tool return a link to a large file, and not the file."
+    length = request.content_length
+    if length is not None and length > MAX_BYTES:
+        raise Refused(413, too_large)
+    stream: IO[bytes] = request.environ["wsgi.input"]
+    with gevent.Timeout(UPLOAD_SECONDS, False):
+        try:
+            raw = stream.read(MAX_BYTES + 1 if length is None else length)
+        except OSError:
+            abort(400, "The upload broke off. Send it again.")
+        if len(raw) > MAX_BYTES:
+            raise Refused(413, too_large)
+        if len(raw) < (length or 0):
+            abort(400, "The upload broke off. Send it again.")
+        return raw
+    abort(408, f"The body did not arrive within {UPLOAD_SECONDS} seconds.")
+
+
+def _verdict(receipt: Receipt, url: str) -> dict[str, object]:
+    # n8n treats a 2xx body with a top-level "error" key as a failure and sends the run again.
+    return {
+        "run_id": receipt.run_id,
+        "duplicate": receipt.duplicate,
+        "status": receipt.status,
+        "audit_note": receipt.audit_note or ERASED,
+        "flight_log": receipt.flight_log or ERASED,
+        "unsupported_numbers": [
+            {"text": number.text, "start": number.start, "end": number.end}
+            for number in receipt.numbers
+            if number.source is None
+        ],
+        "findings": [
+            {"kind": finding.kind, "severity": finding.severity, "message": finding.message or ERASED}
+            for finding in receipt.findings
+        ],
+        "input_tokens": receipt.input_tokens,
+        "output_tokens": receipt.output_tokens,
+        "cost_usd": receipt.cost_usd,
+        "usage": receipt.usage,
+        "url": f"{url}/runs/{receipt.run_id}",
+    }

@@ -1,0 +1,79 @@
+"""gunicorn, with the jobs' process kept running beside its workers."""
+
+import gc
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import gevent
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
+
+from receiver import logs
+
+DRAIN_SECONDS = 5
+
+
+def serve(app: Flask, bind: str, ready: Callable[[], None]) -> None:
+    """Calls `ready` once it listens, and leaves by SystemExit."""
+    options = {
+        "bind": bind,
+        "workers": int(os.environ.get("WEB_CONCURRENCY") or min(os.cpu_count() or 1, 4)),
+        "worker_class": "gevent",  # a stalled upload then costs a socket, and not a worker
+        "preload_app": True,
+        "timeout": 120,
+        "keepalive": 75,
+        "graceful_timeout": 20,
+        "loglevel": "warning",
+        "control_socket_disable": True,
+        "when_ready": lambda _: ready(),
+        "post_request": _drain,
+    }
+    supervisor = _Supervisor(_Application(app, options))
+    logs.configure()
+    gc.freeze()  # or each worker's collector would copy the pages that they share
+    supervisor.run()
+
+
+def _drain(_worker: object, _request: object, environ: dict[str, Any], response: Any) -> None:
+    """Closing on an unread body resets the connection, and the sender never sees why it was refused."""
+    if response is not None and (response.status_code or 0) >= 400:
+        with suppress(OSError), gevent.Timeout(DRAIN_SECONDS, False):
+            while environ["wsgi.input"].read(1 << 16):
+                gevent.sleep(0)
+
+
+class _Application(BaseApplication):  # type: ignore[misc]
+    def __init__(self, app: Flask, options: dict[str, Any]) -> None:
+        self.app, self.options = app, options
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self.options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:
+        return self.app
+
+
+class _Supervisor(Arbiter):  # type: ignore[misc]
+    jobs: "subprocess.Popen[bytes] | None" = None
+
+    def manage_workers(self) -> None:
+        super().manage_workers()
+        if self.jobs is None or self.jobs.poll() is not None:
+            environment = {**os.environ, "FLIGHTLOG_SERVE_PID": str(os.getpid())}
+            self.jobs = subprocess.Popen([sys.executable, "-P", "-m", "receiver.jobs"], env=environment)
+
+    def stop(self, graceful: bool = True) -> None:
+        super().stop(graceful)
+        if self.jobs:  # last, so that it seals what the workers stored
+            self.jobs.terminate()
+            try:
+                self.jobs.wait(15)
+            except subprocess.TimeoutExpired:
+                self.jobs.kill()
