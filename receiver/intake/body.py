@@ -11,7 +11,7 @@ from marshmallow import ValidationError
 from receiver.intake import usage
 from receiver.intake.fields import unwrapped
 from receiver.intake.schema import RunSchema
-from receiver.intake.steps import MAX_STEPS, Unreadable, gave_up, read_steps, tool_call
+from receiver.intake.steps import Unreadable, gave_up, read_steps, tool_call
 from receiver.jsontext import TooDeep, dump
 from receiver.run import Finding, ModelCall, Run, Usage
 
@@ -90,10 +90,6 @@ def _run(body: dict[str, Any], now: datetime) -> Run:
             run.steps_problem = str(problem)
             metadata["intermediate_steps"] = sent_steps
         else:
-            if len(steps) > MAX_STEPS:
-                raise Refused(
-                    422, f"intermediate_steps has {len(steps):,} steps; a run may have {MAX_STEPS:,}."
-                )
             run.tool_calls = [tool_call(step) for step in steps]
             if not sent_calls and (calls := usage.model_calls(steps, run.model)):
                 run.model_calls, run.usage = calls, "partial"

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from marshmallow import ValidationError
+
 from receiver.intake.fields import unwrapped
 from receiver.jsontext import TooDeep, as_text
 from receiver.run import ToolCall
@@ -32,6 +34,9 @@ def read_steps(value: Any) -> list[dict[str, Any]]:
         )
     try:
         steps = unwrapped(value)
+        if isinstance(steps, list) and len(steps) > MAX_STEPS:
+            message = f"has {len(steps):,} steps, and a run may have {MAX_STEPS:,}. Lower the agent's Max Iterations."
+            raise ValidationError({"intermediate_steps": [message]})
         steps = [unwrapped(step) for step in steps] if isinstance(steps, list) else [steps]
     except TooDeep:
         raise

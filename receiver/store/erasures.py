@@ -9,26 +9,29 @@ from receiver.store.database import Session
 BATCH = 200
 
 
-def runs_of_session(session: Session, project_id: int, session_id: str) -> list[UUID]:
-    rows = session.all(
-        """SELECT DISTINCT r.id FROM content c JOIN run r ON r.id = c.run_id
-           WHERE c.session_id = %s AND r.project_id = %s""",
-        [session_id, project_id],
-    )
-    return [row["id"] for row in rows]
+def projects_of_session(session: Session, session_id: str) -> list[str]:
+    query = "SELECT DISTINCT project FROM content JOIN run_header USING (run_id) WHERE session_id = %s"
+    return [row["project"] for row in session.all(query, [session_id])]
 
 
-def erase_session(session: Session, project_id: int, session_id: str) -> int:
-    """Erase a conversation so far, with those of its turns that have yet to arrive."""
-    # Waits for runs that are being stored, and holds back new ones until they can see this erasure.
-    session.run("LOCK TABLE erased_session IN ACCESS EXCLUSIVE MODE")
+def close_session(session: Session, project_id: int, session_id: str) -> None:
+    """From its commit on, turns from before now are stored without their text."""
+    session.run("LOCK TABLE run IN SHARE MODE")  # waits for the runs that are being stored
     session.run(
         """INSERT INTO erased_session VALUES (%s, sha256(convert_to(%s, 'UTF8')), clock_timestamp())
            ON CONFLICT (project_id, session_hash) DO UPDATE SET erased_at = excluded.erased_at""",
         [project_id, session_id],
     )
+
+
+def erase_session(session: Session, project_id: int, session_id: str) -> int:
+    """Erase the turns that are stored, and the refused bodies that hold the id. Call close_session first."""
     _erase_rejections(session, project_id, session_id)
-    return _erase(session, runs_of_session(session, project_id, session_id), "request")
+    rows = session.all(
+        "SELECT r.id FROM content c JOIN run r ON r.id = c.run_id WHERE c.session_id = %s AND r.project_id = %s",
+        [session_id, project_id],
+    )
+    return _erase(session, [row["id"] for row in rows], "request")
 
 
 def erase_run(session: Session, run_id: UUID) -> int:

@@ -1,5 +1,6 @@
 """POST /v1/runs, and the health check that says whether it can work."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import IO
 from urllib.parse import unquote_plus
@@ -41,9 +42,8 @@ def post_run() -> Response:
         raw = _read_body()
         run = read_run(raw, datetime.now(UTC), form=form)
     except Refused as refusal:
-        project, text = _sender(secret), raw and raw.decode(errors="backslashreplace")
+        project, kept = _sender(secret), None if raw is None else _readable(raw, form)
         with db.transaction() as session:
-            kept = None if raw is None else mask(unquote_plus(text or "") if form else text or "")
             rejections.add(session, project.id, str(refusal), kept)
         return problem(refusal.status, str(refusal))
     while True:
@@ -78,17 +78,20 @@ def _read_body() -> bytes:
     if length is not None and length > MAX_BYTES:
         raise Refused(413, too_large)
     stream: IO[bytes] = request.environ["wsgi.input"]
-    with gevent.Timeout(UPLOAD_SECONDS, False):
-        try:
-            raw = stream.read(MAX_BYTES + 1 if length is None else length)
-        except OSError:
-            abort(400, "The upload broke off. Send it again.")
-        if len(raw) > MAX_BYTES:
-            raise Refused(413, too_large)
-        if len(raw) < (length or 0):
-            abort(400, "The upload broke off. Send it again.")
-        return raw
-    abort(408, f"The body did not arrive within {UPLOAD_SECONDS} seconds.")
+    raw = None
+    with suppress(OSError), gevent.Timeout(UPLOAD_SECONDS, False):
+        raw = stream.read(MAX_BYTES + 1 if length is None else length)
+    if raw is None or len(raw) < (length or 0):
+        abort(400, f"The upload broke off, or took over {UPLOAD_SECONDS} seconds. Send it again.")
+    if len(raw) > MAX_BYTES:
+        raise Refused(413, too_large)
+    return raw
+
+
+def _readable(raw: bytes, form: bool) -> str:
+    """A refused body as it is kept. Masking would not know a secret in a form's encoding."""
+    text = raw.decode("utf-8-sig", errors="backslashreplace")
+    return mask(unquote_plus(text) if form and not text.lstrip().startswith(("{", "[")) else text)
 
 
 def _verdict(receipt: Receipt, url: str) -> dict[str, object]:

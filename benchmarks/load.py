@@ -1,0 +1,43 @@
+"""A light HTTP client for loopback, which opens a new connection for each post, as n8n does."""
+
+import selectors
+import socket
+import time
+from collections.abc import Iterable
+
+
+def request(path: str, headers: dict[str, str], body: bytes) -> bytes:
+    headers = {"Host": "127.0.0.1", "Connection": "close", "Content-Length": str(len(body)), **headers}
+    lines = [f"POST {path} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items()), "", ""]
+    return "\r\n".join(lines).encode() + body
+
+
+def send(port: int, requests: Iterable[bytes], clients: int) -> list[float]:
+    """Keep `clients` posts in flight until all are answered. Returns the seconds that each took."""
+    waiting, times = iter(requests), []
+    with selectors.DefaultSelector() as selector:
+
+        def start() -> None:
+            if (data := next(waiting, None)) is not None:
+                began, connection = time.perf_counter(), socket.socket()
+                connection.connect(("127.0.0.1", port))
+                connection.sendall(data)
+                selector.register(connection, selectors.EVENT_READ, (began, connection, bytearray()))
+
+        for _ in range(clients):
+            start()
+        while selector.get_map():
+            if not (ready := selector.select(120)):
+                raise TimeoutError("No reply for two minutes.")
+            for key, _ in ready:
+                began, connection, reply = key.data
+                if chunk := connection.recv(65536):
+                    reply += chunk
+                    continue
+                times.append(time.perf_counter() - began)
+                selector.unregister(connection)
+                connection.close()
+                if not reply.startswith(b"HTTP/1.1 20"):
+                    raise RuntimeError(reply[:600].decode(errors="replace"))
+                start()
+    return times
