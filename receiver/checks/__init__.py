@@ -1,44 +1,50 @@
 """A run and its earlier turns to a verdict. Pure: no database, network, clock or model."""
 
-import re
+from receiver.checks.agent_error import agent_error
+from receiver.checks.case import Case
+from receiver.checks.injection_in_tool_result import injection_in_tool_result
+from receiver.checks.notes import audit_note, flight_log
+from receiver.checks.required_tool_missing import required_tool_missing
+from receiver.checks.steps_missing import steps_missing
+from receiver.checks.tool_failed import tool_failed
+from receiver.checks.tool_loop import tool_loop
+from receiver.checks.unbacked_claim import unbacked_claim
+from receiver.checks.unsourced_input import unsourced_input
+from receiver.checks.unsupported_number import unsupported_number
+from receiver.checks.wording import clipped
+from receiver.run import WORST_FIRST, EarlierTurns, Finding, Rules, Run, Status, Verdict
 
-from receiver.run import WORST_FIRST, EarlierTurns, Finding, Number, Rules, Run, Verdict
-
-KINDS = (
-    "agent_error",
-    "steps_missing",
-    "tool_failed",
-    "unsupported_number",
-    "unsourced_input",
-    "unbacked_claim",
-    "injection_in_tool_result",
-    "required_tool_missing",
-    "tool_loop",
+# Each is named for the kind of finding that it gives.
+CHECKS = (
+    agent_error,
+    steps_missing,
+    unsupported_number,
+    tool_failed,
+    unbacked_claim,
+    injection_in_tool_result,
+    required_tool_missing,
+    unsourced_input,
+    tool_loop,
 )
-NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+KINDS = tuple(each.__name__ for each in CHECKS)  # those that a rule can turn off
 
 
 def check(run: Run, rules: Rules, earlier: EarlierTurns) -> Verdict:
     calls = run.tool_calls or ()
-    findings, numbers = list(run.own_findings), []
-    if run.error is not None or run.output is None:
-        error = (run.error or "The agent returned nothing.")[:200]
-        findings.append(Finding("agent_error", "flagged", error, NUMBER.sub("#", error)))
-    elif run.tool_calls is None:
-        findings.append(Finding("steps_missing", "unchecked", run.steps_problem or "No steps were sent."))
-    else:
-        text = " ".join([run.question or "", run.system_message or "", *(c.observation for c in calls)])
-        for match in NUMBER.finditer(run.output):
-            found = match[0].replace(",", "").removesuffix("0") in text
-            numbers.append(Number(match[0], *match.span(), "result" if found else None))
-    failed = [True if call.observation.startswith('[{"error"') else call.failed for call in calls]
-    for tool in {call.tool[:60] for call, bad in zip(calls, failed, strict=True) if bad}:
-        findings.append(Finding("tool_failed", "flagged", f"{tool} failed.", tool))
-    note = ""
-    if missing := [number.text[:40] for number in numbers if number.source is None]:
-        note = f"Not found in any source: {', '.join(missing[:5])}."
-        findings.append(Finding("unsupported_number", "flagged", note))
-    findings = [finding for finding in findings if finding.kind not in rules.checks_off]
-    status = min((finding.severity for finding in findings), key=WORST_FIRST.index, default=WORST_FIRST[-1])
-    tools = ", ".join(call.tool[:60] for call in calls[:8]) or "no tools"
-    return Verdict(status, findings, numbers, failed, note, f"Flight log: {tools}. {note}".strip())
+    case = Case(run, rules, earlier, calls, [call.failed for call in calls])
+    findings: list[Finding] = []
+    for each in CHECKS:
+        try:
+            # One that is off still runs, since the verdict and other checks use its work.
+            findings += [finding for finding in each(case) if finding.kind not in rules.checks_off]
+        except Exception as error:
+            message = f"The {each.__name__} check raised {clipped(repr(error), 200)}. Please report this to Flightlog."
+            findings.append(Finding("check_failed", "unchecked", message, each.__name__))
+    numbers = case.trace.numbers if case.trace else []
+    if not any(finding.kind == "unsupported_number" for finding in findings):
+        numbers = [number for number in numbers if number.source]  # one with no source is an accusation
+    note = audit_note(findings, run.own_findings, numbers)
+    findings += run.own_findings
+    statuses: list[Status] = [finding.severity for finding in findings]
+    status = min(statuses, key=WORST_FIRST.index, default=WORST_FIRST[-1])
+    return Verdict(status, findings, numbers, case.failed, note, flight_log(run, note))

@@ -1,0 +1,23 @@
+"""What every check is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from receiver.checks.numbers import Trace
+from receiver.run import EarlierTurns, Rules, Run, ToolCall
+
+
+@dataclass(slots=True)
+class Case:
+    run: Run
+    rules: Rules
+    earlier: EarlierTurns
+    calls: Sequence[ToolCall]
+    # Two checks leave their work here, for the verdict and for the checks after them.
+    failed: Sequence[bool | None]  # by tool_failed
+    trace: Trace | None = field(default=None)  # by unsupported_number
+
+    @property
+    def can_accuse(self) -> bool:
+        """Without the steps, a number or a deed may have a source that we were not shown."""
+        return self.run.tool_calls is not None and self.run.error is None and bool(self.run.output)

@@ -1,0 +1,72 @@
+"""The deeds that an agent may say it has done, and the words for each."""
+
+from typing import NamedTuple
+
+
+class Deed(NamedTuple):
+    name: str
+    done: str  # its past participles, in English, German, French, Spanish, Portuguese, Italian and Dutch
+    tools: str  # stems in the names of tools that do it
+    reports: str  # stems with which a result reports it, besides the participles
+    comes_with: tuple[str, ...] = ()  # the deeds that often bring it about, as a booking sends an invitation
+
+
+DEEDS = (
+    Deed(
+        "sent",
+        "sent emailed e-mailed forwarded texted notified invited posted resent gesendet verschickt geschickt "
+        "weitergeleitet envoyé transmis enviado enviei envié inviato verstuurd verzonden",
+        "send mail sms slack telegram whatsapp discord notif message post invite forward reply twilio outlook "
+        "teams envoy envia invia stuur",
+        "shipped dispatched delivered transit tracking carrier queued",
+        ("booked", "created", "changed", "cancelled", "refunded", "charged"),
+    ),
+    Deed(
+        "booked",
+        "booked scheduled reserved rebooked gebucht reserviert réservé planifié reservado reservé agendado agendei "
+        "reservei prenotato geboekt gereserveerd ingepland",
+        "book schedul reserv calendar event appointment meeting slot buch termin agend prenot boek",
+        "confirmed booking reservation appointment",
+        ("created", "changed"),
+    ),
+    Deed(
+        "refunded",
+        "refunded reimbursed credited erstattet zurückerstattet remboursé reembolsado reembolsei rimborsato terugbetaald",
+        "refund reimburs credit stripe paypal return erstatt rembours reembols rimbors",
+        "refund",
+        ("cancelled", "changed"),
+    ),
+    Deed(
+        "cancelled",
+        "cancelled canceled deleted removed unsubscribed storniert gelöscht gekündigt annulé supprimé cancelado "
+        "cancelei cancelé eliminado annullato cancellato geannuleerd verwijderd",
+        "cancel delete remove unsubscribe storn annul elimin",
+        "cancellation",
+        ("changed",),
+    ),
+    Deed(
+        "changed",
+        "changed updated modified rescheduled upgraded downgraded reset activated deactivated suspended exchanged "
+        "geändert aktualisiert verschoben modifié changé cambiado actualizado alterado atualizado alterei atualizei "
+        "modificato aggiornato gewijzigd bijgewerkt",
+        "chang updat modif edit set patch upsert reschedul upgrad enabl disabl toggle activat suspend resum exchang "
+        "move apply änder actualiz atualiz aggiorn wijzig",
+        "",
+        ("booked", "created", "cancelled"),
+    ),
+    Deed(
+        "created",
+        "created submitted opened filed placed escalated registered issued erstellt angelegt eingereicht créé creado "
+        "criado criei creato aangemaakt",
+        "creat add insert append submit open save place escalat regist issue transfer write log erstell crea cria",
+        "",
+        ("booked", "changed", "sent", "refunded", "cancelled"),
+    ),
+    Deed(
+        "charged",
+        "charged abgebucht débité cobrado addebitato afgeschreven",
+        "charg pay bill stripe checkout purchas",
+        "paid payment",
+        ("booked", "changed", "created"),
+    ),
+)

@@ -1,0 +1,117 @@
+"""Tell from a tool's result whether it failed, and why."""
+
+import re
+from collections.abc import Mapping
+
+from receiver.checks.payload import DEEPEST, decoded
+from receiver.run import ToolCall
+
+FAILURE_TEXT = re.compile(
+    r"""\s*(?:❌\s*)? (?:
+        there\ was\ an\ error:\ | i\ don't\ know\ how\ to\ do\ that\.\s*\Z | \S+\ is\ not\ a\ valid\ tool,
+      | (?:(?:fatal|tool|api|http|mcp|server|validation|unexpected|internal)\ )?
+        (?:\w*error|\w*exception|fehler|erreur|errore?|erro|fout|ошибка) (?:\ ?\[?-?\d+\]?)? (?:\ ?[:!]|\.?\s*\Z|\ -\ )
+      | \[error\] | error\ (?:while|when|during|executing|calling|fetching|sending|in\ )
+      | an?\ (?:\w+\ )?error\ (?:has\ )?occurred | traceback\ \(most\ recent | failed(?::|\ to\ |\.?\s*\Z)
+      | (?:\w+\ ){1,3}failed(?::|\ with\ (?:status|code|error|exit)|\.?\s*\Z) | request\ timed\ out
+      | (?:unable\ to|could\ not|couldn't)\ (?!find) | (?:connect\ |getaddrinfo\ )?E(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND)\b
+      | (?:http(?:/[\d.]+)?|status(?:\ code)?:?)\ [45]\d\d\b | [45]\d\d\ -\ ["{]
+      | (?:<!doctype.{0,200}?|<html.{0,200}?)?(?:<title>)? (?:[45]\d\d[\ :-]{1,3})?
+        (?:bad\ request|unauthori[sz]ed|forbidden|too\ many\ requests|internal\ server\ error|bad\ gateway
+          |service\ unavailable|gateway\ time-?out|(?:permission|access)\ denied|rate\ limit\ exceeded
+          |(?<=\d.)not\ found) \s*(?:[.:<-]|\Z)
+    )""",
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+ERROR_FIELDS = ("error", "errors", "errormessage", "errorcode", "errmsg", "err", "exception", "fault")
+FALSE_IF_FAILED = ("ok", "success", "successful", "succeeded", "issuccess")
+STATUS_FIELDS = ("statuscode", "httpstatus", "httpcode", "httpstatuscode", "status", "code")
+NO_ERROR = {"", "0", "none", "null", "false", "ok", "no error", "success", "n/a"}
+WRAPPERS = ("response", "result", "output", "body", "data", "json", "content", "text", "message")
+# A result with nothing but these reports on the call. One with more is a record, such as a payment that failed.
+ENVELOPE = {
+    *ERROR_FIELDS, *FALSE_IF_FAILED, *STATUS_FIELDS, *WRAPPERS, "iserror", "type", "title", "detail", "details",
+    "reason", "description", "headers", "statusmessage", "statustext", "name", "stack", "timestamp", "path",
+    "requestid", "traceid", "instance", "retryafter", "jsonrpc", "errordescription", "documentationurl", "moreinfo",
+    "msg", "meta", "hint",
+}  # fmt: skip
+
+
+def has_failed(call: ToolCall) -> bool | None:
+    """None for an empty result, behind which Agent 1.x and 2.x hide a failed HTTP request."""
+    if call.failed or not call.observation.strip():
+        return call.failed
+    return failure_in(call.observation) is not None
+
+
+def failure_in(result: object, depth: int = DEEPEST) -> str | None:
+    """The reason that a result gives for failing, or None."""
+    result = decoded(result)
+    if isinstance(result, str):
+        return result if FAILURE_TEXT.match(result[:400]) else None
+    if depth and isinstance(result, list) and 0 < len(result) <= 10:
+        # Several rows that each have an error are a log, unless they have nothing else.
+        if len(result) == 1 or all(isinstance(item, dict) and len(item) <= 2 for item in result):
+            reasons = [failure_in(item, depth - 1) for item in result]
+            return reasons[0] if None not in reasons else None
+    if depth and isinstance(result, dict) and len(result) <= 20:
+        return _in_object({name.lower().replace("_", ""): value for name, value in result.items()}, depth)
+    return None
+
+
+def _in_object(fields: Mapping[str, object], depth: int) -> str | None:
+    if ENVELOPE.isdisjoint(fields):
+        return None
+    flags = [fields.get(name) for name in FALSE_IF_FAILED]
+    if fields.get("iserror") is True or any(flag is False or flag == "false" for flag in flags):
+        return _reason(fields)
+    if any(flag is True for flag in flags):
+        return None
+    others = len(fields.keys() - ENVELOPE)
+    errors = [name for name in ERROR_FIELDS if _is_an_error(fields.get(name), name)]
+    if (
+        errors
+        and others <= (3 if errors[0] == "error" else 1)
+        and not (errors == ["errors"] and _has_data(fields))
+    ):
+        return _reason(fields)
+    if any(_is_bad_status(fields.get(name), name, others) for name in STATUS_FIELDS):
+        return _reason(fields)
+    if others:
+        return None
+    inner = (failure_in(fields[name], depth - 1) for name in WRAPPERS if name in fields)
+    return next((reason for reason in inner if reason is not None), None)
+
+
+def _is_an_error(value: object, name: str) -> bool:
+    if isinstance(value, str):
+        return value.strip().lower() not in NO_ERROR
+    if isinstance(value, dict):
+        return any(value.values())
+    is_a_measure = name in ("errors", "error", "err") and type(value) in (int, float)  # "errors": 3
+    return bool(value) and (not is_a_measure or value in range(400, 600))
+
+
+def _has_data(fields: Mapping[str, object]) -> bool:
+    """GraphQL gives errors beside whatever it could still fetch."""
+    data = fields.get("data")
+    return any(data.values()) if isinstance(data, dict) else bool(data)
+
+
+def _is_bad_status(value: object, name: str, others: int) -> bool:
+    if not isinstance(value, str | int):
+        return False
+    status = str(value).lower()
+    if len(status) == 3 and status.isdigit():
+        return status[0] in "45" and others <= (0 if name == "code" else 1)
+    return (status == "error" and others <= 1) or (status in ("failed", "failure", "fail") and not others)
+
+
+def _reason(value: object, depth: int = DEEPEST) -> str:
+    """The most telling text in a failed result."""
+    if isinstance(value, list) and value and depth:
+        return _reason(value[0], depth - 1)
+    if isinstance(value, dict) and depth:
+        names = (*ERROR_FIELDS, "message", "detail", "reason", *WRAPPERS, "title", *STATUS_FIELDS)
+        return next((reason for name in names if (reason := _reason(value.get(name), depth - 1))), "")
+    return str(value) if type(value) in (str, int) else ""

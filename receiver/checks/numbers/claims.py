@@ -1,0 +1,108 @@
+"""Pick the figures that an answer claims: not its list markers, examples, idioms or program code."""
+
+import re
+from dataclasses import dataclass
+
+from receiver.checks.numbers.figure import MONEY, Figure
+from receiver.checks.numbers.reading import read
+from receiver.checks.numbers.support import Support
+
+LABELS = (
+    "option|step|choice|alternative|part|leg|phase|tip|point|question|method|scenario|note|reason|top"
+    "|schritt|variante|punkt|étape|opción|paso|opção|passo|etapa|opzione|optie|stap|шаг|вариант"
+)
+LABEL_BEFORE = re.compile(rf"(?:\b(?:{LABELS})s?[ *#]*|ステップ|第|[(\[]\^?|(?<!\w)#)\Z", re.IGNORECASE)
+LINE_START = re.compile(r"[\s>#*_•|+-]*")
+AFTER_MARKER = re.compile(r"[.):、](?!\d)|\ufe0f?\u20e3|\**(?: ?\|| [-–—] )")
+AFTER_NUMBERED_NAME = re.compile(r"\*\*|:| ?\(| [-–—] | *(?:\n|\Z)")
+CHOOSING = re.compile(
+    r"\b(?:reply|respond|answer|type|enter|press|choose|pick|select|options?|steps?|antworten?|répondez|responde)\b"
+    r"[^.?!\n]{0,30}\Z",
+    re.IGNORECASE,
+)
+EXAMPLE_CUES = ("e.g", "example", "such as", "like", "format", "z. b", "z.b", "beispiel", "exemp", "ejemplo")
+EXAMPLE = re.compile(
+    r"(?:\be\.g\b\.?|\bfor example|\bexample:|\bformat(?:ted)?(?: is| as|:)|\b(?:looks?|something) like"
+    r"|\b(?:such as|like)(?= [\"'`“*#])|\bz\. ?b\.|zum beispiel|par exemple|por ejemplo|por exemplo)"
+    r"(?:[^\n.?!)]|\.(?=\w)){0,60}",
+    re.IGNORECASE,
+)
+NOT_PROSE = re.compile(
+    r"```(?:sql|py|js|java|ts|typescript|bash|sh|css|html)\w*\n.*?(?:```|\Z)|</?[a-z][^<>\n]{0,200}>|&#\w{1,6};",
+    re.DOTALL,
+)
+IDIOMS = ("24/7", "24x7", "1:1", "1-on-1", "100% sure", "100% certain", "zero")
+
+
+@dataclass(slots=True, eq=False)
+class Claim:
+    figure: Figure
+    support: Support | None = None
+    near: str | None = None
+    is_refuted: bool = False  # by the equation that the answer gives for it
+
+
+@dataclass(slots=True)
+class Answer:
+    text: str  # cleaned
+    claims: list[Claim]
+    has_money: bool = False
+
+    def unsupported(self) -> list[Claim]:
+        return [claim for claim in self.claims if claim.support is None]
+
+    def before(self, figure: Figure, length: int) -> str:
+        return self.text[max(0, figure.start - length) : figure.start].lower()
+
+    def after(self, figure: Figure, length: int) -> str:
+        return self.text[figure.end : figure.end + length].lower()
+
+
+def read_answer(text: str) -> Answer:
+    figures, claims = read(text), []
+    skipped = _skipped_spans(text) if figures else []
+    markers: set[float] = set()
+    for figure in figures:
+        while skipped and skipped[-1][1] <= figure.start:
+            skipped.pop()
+        if figure.is_bare_integer and len(figure.text) < 3 and _is_marker(text, figure, markers):
+            markers.add(figure.amounts[0].value)
+        elif not (skipped and skipped[-1][0] <= figure.start) and not _is_a_name(figure):
+            claims.append(Claim(figure))
+    return Answer(text, claims, any(claim.figure.unit == MONEY for claim in claims))
+
+
+def _skipped_spans(text: str) -> list[tuple[int, int]]:
+    """The last first."""
+    lower = text.lower()
+    found = list(EXAMPLE.finditer(text)) if any(cue in lower for cue in EXAMPLE_CUES) else []
+    if "<" in text or "```" in text or "&#" in text:
+        found += NOT_PROSE.finditer(text)
+    for idiom in IDIOMS:
+        if idiom in text:
+            found += re.finditer(rf"(?<![\d:/]){idiom}(?![\d/])", text)
+    return sorted((span.span() for span in found), reverse=True)
+
+
+def _is_marker(text: str, figure: Figure, markers: set[float]) -> bool:
+    """Markers count up, so "Flight 2:" is one where a 1 came before it."""
+    start, end, value = figure.start, figure.end, figure.amounts[0].value
+    line = text[max(0, start - 40) : start].rpartition("\n")[2]
+    in_turn = value == 1 or value - 1 in markers or value in markers
+    if LINE_START.fullmatch(line) and (after := AFTER_MARKER.match(text, end)):
+        return in_turn or (after[0] in ".)" and text[end + 1 : end + 2] in (" ", "*"))
+    if not in_turn:
+        return False
+    if text[end : end + 1] in ("\ufe0f", "\u20e3") or (text[end : end + 1] == ")" and "(" not in line):
+        return True
+    if label := LABEL_BEFORE.search(line):
+        return label[0][0] not in "([" or text[end : end + 1] in (")", "]")
+    names_something = line[-1:] == " " and line.rpartition(" ")[0].rpartition(" ")[2].strip("*").istitle()
+    if names_something and line[-2].isalpha() and AFTER_NUMBERED_NAME.match(text, end):
+        return True
+    return value in markers and bool(CHOOSING.search(line))
+
+
+def _is_a_name(figure: Figure) -> bool:
+    """5G, Q3 and B2B are words."""
+    return bool(figure.code) and len(figure.digits) == 1 and len(figure.text) <= 4

@@ -1,0 +1,60 @@
+"""Make text ready to read: one kind of digit, space and dash, and nothing that only looks numeric."""
+
+import re
+import string
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Sequence
+
+MARKS = {
+    **dict.fromkeys("\u00a0\u2007\u2009\u202f\u3000", " "),
+    **dict.fromkeys("‐‑‒−－", "-"),
+    **dict(zip("，．：％／＋＝（）￥＄٫٬٪’", ",.:%/+=()¥$.,%'", strict=True)),
+}
+FOREIGN = re.compile(rf"[^\x00-\x7f](?<=[\d{''.join(MARKS)}])")
+
+BLOB_LENGTH = 76  # one line of base64 in an email
+BLOB_ALPHABET = bytes(chr(byte) in string.ascii_letters + string.digits + "+/_-" for byte in range(256))
+ESCAPE = re.compile(r"\\\\{0,7}(?:u([0-9a-fA-F]{4})|[nrt])")
+MESSAGE_LOG = re.compile(r'messageLog(\\*)"\s*:.*?(?=(?<!\\)\1"observation\1"|\Z)', re.DOTALL)
+
+Shifts = Sequence[tuple[int, int]]  # from this offset on, the stored text is this much further along
+
+
+def clean(text: str) -> str:
+    """Keep the length, so that offsets hold."""
+    if not text.isascii():
+        text = FOREIGN.sub(lambda mark: MARKS.get(mark[0]) or str(unicodedata.decimal(mark[0])), text)
+    return _without_blobs(text) if len(text) >= BLOB_LENGTH else text
+
+
+def clean_source(stored: str) -> tuple[str, Shifts]:
+    """Also undo JSON's escapes, however many times over they were made."""
+    if "messageLog" in stored:
+        # An agent used as a tool reports its own model messages, full of token counts and ids.
+        stored = MESSAGE_LOG.sub(lambda log: " " * len(log[0]), stored)
+    shifts = [(0, 0)]
+
+    def unescape(escape: re.Match[str]) -> str:
+        shift = shifts[-1][1] + len(escape[0]) - 1
+        shifts.append((escape.end() - shift, shift))
+        return chr(int(escape[1], 16)) if escape[1] else "\t" if escape[0][-1] == "t" else "\n"
+
+    return clean(ESCAPE.sub(unescape, stored) if "\\" in stored else stored), shifts
+
+
+def stored_offset(offset: int, shifts: Shifts) -> int:
+    return offset + shifts[bisect_right(shifts, offset, key=lambda shift: shift[0]) - 1][1]
+
+
+def _without_blobs(text: str) -> str:
+    # Searching a mask of the text is some fifty times quicker than a regular expression.
+    mask = text.encode("ascii", "replace").translate(BLOB_ALPHABET) + b"\0"
+    kept, done, end = [], 0, 0
+    while (start := mask.find(b"\1" * BLOB_LENGTH, end)) >= 0:
+        end = mask.find(b"\0", start)
+        is_path = sum(text.count(mark, start, end) for mark in "/-_") > (end - start) / 10
+        if not is_path or end - start > 1000:
+            kept += [text[done:start], " " * (end - start)]
+            done = end
+    return "".join([*kept, text[done:]])

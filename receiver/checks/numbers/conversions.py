@@ -1,0 +1,89 @@
+"""Support a source's own value, rounded or in another unit."""
+
+from collections.abc import Iterator
+from math import log10
+
+from receiver.checks.numbers import cues
+from receiver.checks.numbers.chance import Result, Target
+from receiver.checks.numbers.claims import Answer
+from receiver.checks.numbers.evidence import Evidence
+from receiver.checks.numbers.fields import units_of_field
+from receiver.checks.numbers.figure import MONEY, PERCENT, Amount, Figure, Unit
+from receiver.checks.numbers.matching import MINOR_UNITS
+from receiver.checks.numbers.sources import Text
+from receiver.checks.numbers.support import Support
+from receiver.checks.numbers.tables import Term
+
+CHANCE = 0.1
+HEDGED_CHANCE = 0.5
+
+
+def rounded(figure: Figure, answer: Answer, evidence: Evidence) -> Support | None:
+    unit = figure.unit
+    results = evidence.results(("converted", unit), lambda: _in_unit(unit, evidence))
+    lead = answer.before(figure, 18)
+    is_hedged = bool(cues.ABOUT.search(lead) or cues.OVER.search(lead) or cues.UNDER.search(lead))
+    for amount in figure.amounts:
+        for target in _targets(amount, lead, is_hedged or answer.after(figure, 1) == "+"):
+            hit = results.hit(target)
+            is_exact = bool(hit and abs(hit[0] - amount.value) < amount.step * 1e-6)
+            if hit and (is_exact or results.chance(target) <= (HEDGED_CHANCE if is_hedged else CHANCE)):
+                term = hit[2][0]
+                figure.amounts = (amount,)
+                working = f"{figure.text} {'=' if is_exact else '≈'} {term.text[:40]}"
+                return Support(term.place, "reformatted" if is_exact else "rounded", term.span, working)
+    return None
+
+
+def _targets(amount: Amount, lead: str, is_hedged: bool) -> Iterator[Target]:
+    """To its last digit, and then to its last digit that is not a nought."""
+    value, step = amount
+    yield Target.around(amount)
+    while value and value % (step * 10) == 0 and step >= 1 and value / step >= (50 if is_hedged else 100):
+        step *= 10
+    if is_hedged and 0 < value / step < 50 and value % (step * 10) == 0:
+        step = max(step, value / 5)
+    if step > amount.step and (is_hedged or step >= 100):
+        yield Target.around(Amount(value, step))
+    if is_hedged and not cues.UNDER.search(lead) and not cues.ABOUT.search(lead):
+        yield Target(value, value, value + step)
+    elif cues.UNDER.search(lead):
+        yield Target(value, value - step, value)
+
+
+def _in_unit(unit: Unit | None, evidence: Evidence) -> Iterator[Result]:
+    for figure, text in evidence.figures:
+        if figure.amounts and not figure.days:
+            for value in _values(figure, text, unit):
+                yield value, "{}", (Term(value, figure.text, unit, text.place, text.span(figure)),)
+
+
+def _values(figure: Figure, text: Text, wanted: Unit | None) -> Iterator[float]:
+    value = figure.amounts[0].value
+    if wanted in (None, MONEY, PERCENT):
+        if figure.unit in (None, wanted) or wanted is None:
+            yield from (amount.value for amount in figure.amounts)
+        if figure.unit is None and wanted == PERCENT and value < 10 and value % 1:
+            yield value * 100
+        if (
+            figure.unit is None
+            and wanted == MONEY
+            and value >= 10_000
+            and MINOR_UNITS.search(text.field(figure))
+        ):
+            yield value / 100
+        return
+    assert wanted
+    units = [figure.unit] if figure.unit else units_of_field(text.field(figure))
+    if len(units) != 1:
+        yield value
+    signed = (
+        -value
+        if text.text[figure.start - 1 : figure.start] == "-" and wanted.dimension == "temperature"
+        else value
+    )
+    for unit in units:
+        if unit.dimension == wanted.dimension:
+            yield abs((signed - unit.zero) * unit.size / wanted.size + wanted.zero)
+            if unit.dimension == "data" and unit != wanted:  # a kilobyte is as often 1,024 bytes
+                yield value * 1024 ** round(log10(unit.size / wanted.size) / 3)

@@ -1,0 +1,44 @@
+"""A set of sources, with the views of it that the searches share."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+
+from receiver.checks.numbers.chance import Result, Results
+from receiver.checks.numbers.figure import Figure
+from receiver.checks.numbers.sources import Text, within_reach
+from receiver.checks.numbers.tables import Table, tables_of
+
+
+class Evidence:
+    def __init__(self, texts: Sequence[Text], now: datetime) -> None:
+        self.texts, self.now = texts, now
+        self._results: dict[Hashable, Results] = {}
+
+    @cached_property
+    def readable(self) -> list[Text]:
+        return within_reach(self.texts)
+
+    @cached_property
+    def figures(self) -> list[tuple[Figure, Text]]:
+        return [(figure, text) for text in self.readable for figure in text.figures()]
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        """Of the data: tool results and context."""
+        data = (text for text in self.readable if text.place.source in ("result", "context"))
+        return [table for text in data for table in tables_of(text)]
+
+    @cached_property
+    def question(self) -> Text | None:
+        return next((text for text in self.readable[:1] if text.place.source == "question"), None)
+
+    @cached_property
+    def asked(self) -> str:
+        return self.question.text[:1000].lower() if self.question else ""
+
+    def results(self, key: Hashable, work: Callable[[], Iterable[Result]]) -> Results:
+        """Work once for all the claims of an answer."""
+        if key not in self._results:
+            self._results[key] = Results(work())
+        return self._results[key]

@@ -1,0 +1,93 @@
+"""Follow an answer's numbers back through the tools, to the figures that the agent passed in."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+
+from receiver.checks.numbers.claims import Answer, Claim
+from receiver.checks.numbers.equations import CONSTANTS
+from receiver.checks.numbers.evidence import Evidence
+from receiver.checks.numbers.fields import is_setting, kinds_of_field
+from receiver.checks.numbers.figure import MONEY, Amount, Figure
+from receiver.checks.numbers.matching import by_spelling
+from receiver.checks.numbers.reading import read_digits
+from receiver.checks.numbers.sources import Text
+from receiver.checks.numbers.support import Place
+from receiver.checks.numbers.tracing import Tracer
+from receiver.run import ToolCall
+
+FORMULA = re.compile(r'(?:\A|")[-\d\s.,()%]*[\d)%] ?(?:[*+/^×]| - )[-\d\s.,()%*+/^×]*\d[\s)%]*(?:"|\Z)')
+CALCULATING = re.compile(r"calc|math|rechner", re.IGNORECASE)
+DIGIT = re.compile(r"\d")
+LONGEST_INPUT = 5000
+MOST_STEPS = 30
+
+
+def made_up(
+    calls: Sequence[ToolCall], answer: Answer, evidence: Evidence, remembered: Callable[[], Sequence[Text]]
+) -> Iterator[tuple[int, str]]:
+    used: dict[int, list[Claim]] = {}  # by step, the claims that rest on it
+    for claim in answer.claims:
+        if claim.support and (place := claim.support.place).step and not place.earlier_run:
+            used.setdefault(place.step, []).append(claim)
+    for _ in range(MOST_STEPS):
+        if not used:
+            return
+        step = max(used)
+        claims, call = used.pop(step), calls[step - 1]
+        if not DIGIT.search(call.input):
+            continue
+        text = Text(call.input[:LONGEST_INPUT], Place("input", step), call.tool)
+        passed = [Claim(figure) for figure in _carried(text, claims)]
+        if not passed:
+            continue
+        known = Evidence([t for t in evidence.texts if (t.place.step or 0) < step], evidence.now)
+        _trace(passed, text, answer, claims, known, remembered)
+        for claim in passed:
+            if claim.support is None:
+                yield step, claim.figure.text
+            elif (place := claim.support.place).step and not place.earlier_run and place.step < step:
+                used.setdefault(place.step, []).append(claim)
+
+
+def _carried(text: Text, claims: Sequence[Claim]) -> Iterator[Figure]:
+    """The figures of an input that reach the claims: all of a formula's, a sum of money, or one that is echoed."""
+    is_formula = bool(CALCULATING.search(text.name[:100]) or FORMULA.search(text.text))
+    has_result = any(claim.support and claim.support.place.source == "result" for claim in claims)
+    echoed = {support.span[0] for claim in claims if (support := by_spelling(claim.figure, [text]))}
+    if not (echoed or is_formula or has_result):
+        return
+    for figure in read_digits(text.text, 0, len(text.text)):
+        if not figure.amounts:  # the agent works dates out from "next Friday", and may well coin an id
+            continue
+        value, field = figure.amounts[0].value, text.field(figure)
+        if value in (0, 1) or is_setting(field) or figure.days or figure.times:
+            continue
+        if text.span(figure)[0] in echoed or (has_result and kinds_of_field(field) == (MONEY,)):
+            yield figure
+        elif is_formula and has_result and value not in CONSTANTS:
+            if value < 2:  # 20% is passed as 0.2, 1.2 or 0.8
+                figure.amounts = [
+                    Amount(round(v, 9), 1e-9)
+                    for v in (value, abs(1 - value), value * 100, abs(1 - value) * 100)
+                ]
+            yield figure
+
+
+def _trace(
+    passed: list[Claim],
+    text: Text,
+    answer: Answer,
+    resting: Sequence[Claim],
+    known: Evidence,
+    remembered: Callable[[], Sequence[Text]],
+) -> None:
+    """On what the agent knew before the call; and failing that, on the working that its answer gives."""
+    Tracer(Answer(text.text, passed), known, remembered, list).run()
+    if all(claim.support for claim in passed):
+        return
+    claims = [Claim(copy(claim.figure)) if claim in resting else copy(claim) for claim in answer.claims]
+    Tracer(Answer(answer.text, claims, answer.has_money), known, remembered, list).run()
+    explained = {c.figure.amounts[0].value: c.support for c in claims if c.support and c.figure.amounts}
+    for claim in passed:
+        claim.support = claim.support or explained.get(claim.figure.amounts[0].value)

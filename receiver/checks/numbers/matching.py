@@ -1,0 +1,142 @@
+"""Find a claim's own value in the sources, in the same spelling or another."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from math import isclose
+
+from receiver.checks.numbers.figure import MONEY, PERCENT, Amount, Day, Figure
+from receiver.checks.numbers.sources import Text
+from receiver.checks.numbers.support import Support
+
+MINOR_UNITS = re.compile(r"cent|pence|minor|amount|total|price|balance|cost|fee|due|paid|refund|value", re.I)
+LAST_DIGITS = 4
+PHONE_DIGITS = 7
+
+
+def by_spelling(claim: Figure, texts: Sequence[Text]) -> Support | None:
+    """Look only where a likely spelling stands, which leaves most of each source unread."""
+    spellings = dict.fromkeys(_spellings(claim))
+    for text in texts:
+        for spelling in spellings:
+            if spelling in text.text and (support := _first(claim, text.spelled(spelling), text)):
+                return support
+    return None
+
+
+def by_value(claim: Figure, texts: Sequence[Text]) -> Support | None:
+    for text in texts:
+        if support := _first(claim, text.like(claim), text):
+            return support
+    return None
+
+
+def _spellings(claim: Figure) -> Iterator[str]:
+    """As written, and as a program would write it."""
+    for value, _ in claim.amounts:
+        yield f"{value:.15g}"
+        if claim.unit == PERCENT:
+            yield f"{value / 100:.15g}"
+        elif claim.unit == MONEY:
+            yield f"{value * 100:.15g}"
+    yield claim.text
+    for day in claim.days:
+        if day.month and day.day:
+            yield f"-{day.month:02}-{day.day:02}"
+    for time in claim.times:
+        yield f"{time // 3600:02}:{time // 60 % 60:02}"
+    if claim.code:
+        yield claim.digits[-LAST_DIGITS:]
+
+
+def _first(claim: Figure, figures: Iterable[Figure], text: Text) -> Support | None:
+    for figure in figures:
+        if (amount := _same_amount(claim, figure, text)) or _same_otherwise(claim, figure):
+            if amount:
+                claim.amounts = (amount,)  # the source settles how to read it
+            elif len(claim.times) > 1 and len(figure.times) == 1 and not claim.amounts:
+                claim.times = figure.times
+            return Support(
+                text.place, "exact" if claim.text == figure.text else "reformatted", text.span(figure)
+            )
+    return None
+
+
+def _same_amount(claim: Figure, figure: Figure, text: Text) -> Amount | None:
+    for amount in claim.amounts:
+        for value, _ in figure.amounts:
+            if (
+                amount.value == value
+                or (claim.unit == PERCENT and figure.unit is None and _hundredth(value, amount.value))
+                or (figure.unit == PERCENT and claim.unit is None and _hundredth(amount.value, value))
+                or (_hundredth(amount.value, value) and _may_be_cents(claim, figure, text))
+            ):
+                return amount
+    return None
+
+
+def _hundredth(small: float, large: float) -> bool:
+    return isclose(small * 100, large, rel_tol=1e-14)
+
+
+def _may_be_cents(claim: Figure, figure: Figure, text: Text) -> bool:
+    if claim.unit != MONEY and (claim.unit or claim.amounts[0].step != 0.01):
+        return False
+    if figure.unit or not figure.text.isdigit():
+        return False
+    return bool(MINOR_UNITS.search(text.field(figure) + text.text[figure.end : figure.end + 6]))
+
+
+def _same_otherwise(claim: Figure, figure: Figure) -> bool:
+    if claim.days and any(same_day(a, b) for a in claim.days for b in figure.days):
+        return True
+    if claim.times and any(a in (b, b - b % 60) for a in claim.times for b in figure.times):
+        return True
+    return bool(claim.digits and figure.digits) and _same_code(claim, figure)
+
+
+def same_day(claimed: Day, given: Day) -> bool:
+    """Either may leave out the year, and the claim may leave out more."""
+    if claimed.month is None and claimed.day is None:
+        return claimed.year == given.year
+    return (
+        (claimed.year == given.year or None in (claimed.year, given.year))
+        and claimed.month in (None, given.month)
+        and claimed.day in (None, given.day)
+    )
+
+
+def _same_code(claim: Figure, figure: Figure) -> bool:
+    if claim.code and figure.code and claim.code in figure.code:
+        # Letters may be left off an id, but 1.10 is not version 1.10.2.
+        return claim.digits == figure.digits or not claim.code.replace(" ", "").isdigit()
+    if claim.code and claim.code.replace(" ", "") == figure.code.replace(" ", ""):
+        return "." not in claim.text or len(claim.digits) > 9 or claim.text == figure.text
+    ours, theirs = _whole_digits(claim), _whole_digits(figure)
+    if ours and figure.code and not theirs:  # 1002, for ORD-001002
+        runs = (run.lstrip("0") for run in figure.code.split())
+        is_a_run = not claim.code and len(ours) >= 3 and ours.lstrip("0") in runs
+        return is_a_run or (
+            len(ours) == LAST_DIGITS < len(figure.digits) and figure.code.endswith(f"{ours} ")
+        )
+    if theirs and claim.code and not ours:  # ORD-1002, for 1002
+        return len(theirs) >= LAST_DIGITS and claim.digits.lstrip("0") == theirs.lstrip("0")
+    if not ours or not theirs:
+        return False
+    if len(ours) == LAST_DIGITS and len(theirs) >= 10:
+        return theirs.endswith(ours)
+    # A phone number, with or without its country and trunk codes.
+    short, long = sorted((ours.lstrip("0"), theirs.lstrip("0")), key=len)
+    dialled = bool(claim.code or figure.code) and len(short) >= PHONE_DIGITS and len(long) - len(short) <= 4
+    return short == long or (dialled and long.endswith(short))
+
+
+def _whole_digits(figure: Figure) -> str:
+    """Its digits, if it could be an id that has no letters."""
+    if figure.code:
+        is_digits = figure.code.replace(" ", "").isdigit()
+        return (
+            figure.digits
+            if is_digits and (figure.text.count(".") in (0, 2, 4) and len(figure.digits) > 6)
+            else ""
+        )
+    return figure.digits if figure.unit is None and figure.text.replace(" ", "").isdigit() else ""

@@ -1,0 +1,67 @@
+"""Name the source that an unsupported number was probably meant to be."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from receiver.checks.numbers.evidence import Evidence
+from receiver.checks.numbers.figure import Figure
+from receiver.checks.numbers.sources import Text
+
+SHORTEST, LONGEST = 3, 40
+
+
+class NearMisses:
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+
+    @cached_property
+    def _by_shape(self) -> dict[str, list[tuple[Figure, Text]]]:
+        shapes: dict[str, list[tuple[Figure, Text]]] = {}
+        for figure, text in self.evidence.figures:
+            if text.place.source != "date":
+                shapes.setdefault(_spelling(figure), []).append((figure, text))
+        return shapes
+
+    def of(self, claim: Figure) -> str | None:
+        spelling = _spelling(claim)
+        if not SHORTEST <= len(spelling) <= LONGEST:
+            return None
+        for slip in _slips(spelling, bool(claim.amounts)):
+            for figure, text in self._by_shape.get(slip, ())[:1]:
+                verb = "returned" if text.place.source == "result" else "has"
+                return f"{text.name[:60]} {verb} {_like(claim, figure)[:LONGEST]}"
+        return None
+
+
+def _spelling(figure: Figure) -> str:
+    if figure.code:
+        return figure.code.replace(" ", "")
+    if figure.amounts:
+        return f"{figure.amounts[0].value:.15g}"
+    if figure.days:
+        return f"{figure.days[0].month or 0:02}/{figure.days[0].day or 0:02}"
+    return f"{figure.times[-1] // 3600:02}:{figure.times[-1] // 60 % 60:02}" if figure.times else ""
+
+
+def _slips(spelling: str, is_amount: bool) -> Iterator[str]:
+    """Two neighbours swapped, the point moved, or one digit changed; the likeliest first."""
+    for i in range(len(spelling) - 1):
+        if spelling[i] != spelling[i + 1]:
+            yield spelling[:i] + spelling[i + 1] + spelling[i] + spelling[i + 2 :]
+    if is_amount:
+        yield from (f"{float(spelling) * scale:.15g}" for scale in (10, 0.1))
+    for i in reversed(range(len(spelling))):
+        if spelling[i].isdigit():
+            yield from (
+                spelling[:i] + digit + spelling[i + 1 :] for digit in "0123456789" if digit != spelling[i]
+            )
+
+
+def _like(claim: Figure, figure: Figure) -> str:
+    """The source's digits with the claim's marks, so that the two are easy to compare."""
+    if not (claim.amounts and figure.text.isdigit() and len(claim.digits) == len(figure.digits)):
+        return figure.text
+    if claim.amounts[0].step != 1 or sum(map(str.isdigit, claim.text)) != len(claim.digits):
+        return figure.text
+    digits = iter(figure.digits)
+    return "".join(next(digits) if mark.isdigit() else mark for mark in claim.text)

@@ -1,0 +1,146 @@
+"""The texts that may support a number. Each is read only as far as a question about it needs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from receiver.checks.numbers.cleaning import Shifts, clean_source, stored_offset
+from receiver.checks.numbers.figure import Figure
+from receiver.checks.numbers.reading import read, read_digits
+from receiver.checks.numbers.support import Place
+from receiver.run import Number, Run, Turn
+
+LONGEST_FIGURE = 40
+MOST_HITS, MOST_READS = 20_000, 200  # for one spelling in one text
+READ_WHOLE = 300_000  # characters for each run; beyond them, a number is found only by its spelling
+FIELD = re.compile(r'(\w{1,40})\\*"?\s?[:=]\s?\\*"?[-$]?\Z')
+
+
+class Text:
+    """One source."""
+
+    def __init__(self, stored: str, place: Place, name: str) -> None:
+        self.stored, self.place, self.name = stored, place, name
+        self.text: str
+        self.shifts: Shifts
+        self.text, self.shifts = clean_source(stored)
+        self._figures: list[Figure] | None = None
+        self._index: dict[object, list[Figure]] | None = None
+
+    def spelled(self, spelling: str) -> Iterator[Figure]:
+        """Read only around each place where this spelling stands."""
+        text, at, reads = self.text, -1, 0
+        for _ in range(MOST_HITS):
+            if (at := text.find(spelling, at + 1)) < 0 or reads == MOST_READS:
+                return
+            end = at + len(spelling)
+            if len(spelling) < 4 and (text[at - 1 : at].isdigit() or text[end : end + 1].isdigit()):
+                continue
+            reads += 1
+            start = max(0, at - LONGEST_FIGURE)
+            start = max(start, text.rfind('"', start, at), text.rfind("\n", start, at))
+            for figure in read_digits(text, start, end):
+                if figure.end > at:
+                    yield figure
+                    yield from figure.parts
+
+    def figures(self) -> list[Figure]:
+        if self._figures is None:
+            self._figures = [each for figure in self._read() for each in (figure, *figure.parts)]
+        return self._figures
+
+    def _read(self) -> list[Figure]:
+        return read(self.text)
+
+    def like(self, claim: Figure) -> list[Figure]:
+        """The figures that could be the claim in another spelling."""
+        if self._index is None:
+            index: dict[object, list[Figure]] = {}
+            for figure in self.figures():
+                for key in _keys(figure):
+                    index.setdefault(key, []).append(figure)
+            self._index = index
+        return [figure for key in _keys(claim) for figure in self._index.get(key, ())[:MOST_READS]]
+
+    def field(self, figure: Figure) -> str:
+        """The name of the JSON field or label that holds a figure."""
+        field = FIELD.search(self.text, max(0, figure.start - 50), figure.start)
+        return field[1] if field else ""
+
+    def span(self, figure: Figure) -> tuple[int, int]:
+        return stored_offset(figure.start, self.shifts), stored_offset(figure.end, self.shifts)
+
+
+class EarlierAnswer(Text):
+    """An earlier answer passes on only what was supported in it."""
+
+    def __init__(self, stored: str, place: Place, numbers: Sequence[Number]) -> None:
+        super().__init__(stored, place, "an earlier answer")
+        self.supported = {number.start for number in numbers if number.source}
+
+    def spelled(self, spelling: str) -> Iterator[Figure]:
+        return (figure for figure in super().spelled(spelling) if self.span(figure)[0] in self.supported)
+
+    def _read(self) -> list[Figure]:
+        return [figure for figure in super()._read() if self.span(figure)[0] in self.supported]
+
+
+def _keys(figure: Figure) -> list[object]:
+    """What stays the same in every spelling: 0.12, 12% and 1,200 cents all have the digits 12."""
+    keys: list[object] = [figure.digits.strip("0")] if figure.digits else []
+    if len(figure.digits) > 4:
+        keys.append(figure.digits[-4:].strip("0"))
+    if figure.code:
+        keys += [run.strip("0") for run in figure.code.split() if run.isdigit()]
+    for day in figure.days:
+        keys += [part for part in (("year", day.year), ("day", day.day), day[:2]) if part[1]]
+    return keys + [time // 60 for time in figure.times]
+
+
+@lru_cache(maxsize=32)
+def _system_message(stored: str) -> Text:
+    """Most runs of a workflow share one."""
+    return Text(stored, Place("system_message"), "the system message")
+
+
+def given(run: Run, known_facts: Sequence[str]) -> list[Text]:
+    """What the agent was given in this turn, in the order in which a number is credited to it."""
+    texts = _of_turn(run, None)
+    if message := run.system_message:
+        texts.append((_system_message if len(message) < 50_000 else _system_message.__wrapped__)(message))
+    texts += [Text(fact, Place("known_fact"), "a known fact") for fact in known_facts]
+    return [*texts, Text(run.logged_at.date().isoformat(), Place("date"), "the run's date")]
+
+
+def inputs(run: Run) -> list[Text]:
+    calls = enumerate(run.tool_calls or (), 1)
+    return [Text(call.input, Place("input", step), call.tool) for step, call in calls]
+
+
+def remembered(turns: Sequence[Turn]) -> list[Text]:
+    """The newest turn first."""
+    texts: list[Text] = []
+    for turn in turns:
+        texts += _of_turn(turn.run, turn.run_id)
+        if turn.run.output:
+            texts.append(EarlierAnswer(turn.run.output, Place("answer", None, turn.run_id), turn.numbers))
+    return texts
+
+
+def _of_turn(run: Run, run_id: str | None) -> list[Text]:
+    texts = [Text(run.question, Place("question", None, run_id), "the question")] if run.question else []
+    for step, call in enumerate(run.tool_calls or (), 1):
+        texts.append(Text(call.observation, Place("result", step, run_id), call.tool))
+    if run.context:
+        texts.append(Text(run.context, Place("context", None, run_id), "the context"))
+    return texts
+
+
+def within_reach(texts: Sequence[Text]) -> list[Text]:
+    """The texts to read whole: each in turn that still fits."""
+    reached, left = [], READ_WHOLE
+    for text in texts:
+        if len(text.text) <= left:
+            reached.append(text)
+            left -= len(text.text)
+    return reached

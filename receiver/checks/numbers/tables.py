@@ -1,0 +1,176 @@
+"""See a source as tables, so that arithmetic can keep to one row or one column of it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from math import isfinite
+from typing import NamedTuple
+
+from receiver.checks.numbers.cleaning import clean
+from receiver.checks.numbers.fields import is_identifier, kinds_of_field
+from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, Figure, Unit
+from receiver.checks.numbers.reading import read_digits
+from receiver.checks.numbers.sources import Text
+from receiver.checks.numbers.support import Place
+from receiver.checks.payload import DEEPEST, decoded
+
+MOST_ROWS, MOST_CELLS = 500, 60
+LONGEST_CELL = 24
+SENTENCE = re.compile(r"(?:[^\n.]|\.(?! [A-Z]))+")
+
+
+class Term(NamedTuple):
+    """An operand."""
+
+    value: float
+    text: str
+    unit: Unit | None
+    place: Place
+    span: tuple[int, int] | tuple[None, None] = (None, None)
+
+
+@dataclass(slots=True)
+class Row:
+    labels: dict[str, str] = field(default_factory=dict)  # its text, by field
+    terms: dict[str, Term] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Table:
+    name: str
+    rows: list[Row]
+    place: Place
+    length: int | None = None  # for a list of items
+    name_is_field: bool = False
+    beside: list[Term] = field(default_factory=list)  # the lengths of the lists next to it
+
+
+def columns_of(rows: Iterable[Row]) -> dict[str, list[Term]]:
+    columns: dict[str, list[Term]] = {}
+    for row in rows:
+        for name, term in row.terms.items():
+            columns.setdefault(name, []).append(term)
+    return columns
+
+
+def term_of(figure: Figure, place: Place) -> Term:
+    return Term(figure.amounts[0].value, figure.text, figure.unit, place)
+
+
+def tables_of(text: Text) -> list[Table]:
+    return list(islice(_tables(text.stored, text.name, text.place, DEEPEST * 2), MOST_ROWS))
+
+
+def _tables(value: object, name: str, place: Place, depth: int) -> Iterator[Table]:
+    value = decoded(value)
+    if not depth or name == "messageLog":
+        return
+    if isinstance(value, str):
+        if len(value) > LONGEST_CELL or " " in value or "\n" in value:
+            yield from _of_prose(value, name, place)
+    elif isinstance(value, dict) and not _is_keyed_list(value):
+        yield Table(name, [_row(value.items(), place)], place)
+        yield from _within(value, place, depth)
+    elif isinstance(value, dict | list):
+        items = list(value.values()) if isinstance(value, dict) else value
+        rows = [_row(_cells(item, name), place) for item in items[:MOST_ROWS]]
+        yield Table(name, rows, place, len(items))
+        for item in items[:MOST_ROWS]:
+            if isinstance(item, dict):
+                yield from _within(item, place, depth)
+            elif not isinstance(item, list) or any(isinstance(cell, dict | list) for cell in item):
+                yield from _tables(item, name, place, depth - 1)
+
+
+def _within(record: dict[str, object], place: Place, depth: int) -> Iterator[Table]:
+    lists = {name: len(value) for name, value in record.items() if isinstance(value, list)}
+    for name, value in record.items():
+        if isinstance(value, list | dict) or (isinstance(value, str) and len(value) > LONGEST_CELL):
+            for table in _tables(value, name, place, depth - 1):
+                if table.name == name:
+                    table.name_is_field = True
+                    others = {length for other, length in lists.items() if other != name and length > 1}
+                    table.beside = [Term(length, str(length), QUANTITY, place) for length in sorted(others)]
+                yield table
+
+
+def _is_keyed_list(value: dict[str, object]) -> bool:
+    """Items kept under their ids."""
+    return len(value) > 1 and all(
+        isinstance(item, dict) and not name.isalpha() for name, item in value.items()
+    )
+
+
+def _cells(item: object, name: str) -> Iterable[tuple[str, object]]:
+    if isinstance(item, dict):
+        return item.items()
+    return (
+        ((str(index), cell) for index, cell in enumerate(item)) if isinstance(item, list) else [(name, item)]
+    )
+
+
+def _row(cells: Iterable[tuple[str, object]], place: Place) -> Row:
+    row = Row()
+    for name, cell in _flat(cells):
+        term = None if is_identifier(name) else _term(cell, place)
+        if term is None:
+            row.labels[name] = str(cell)[:200]
+        elif term.unit:
+            row.terms[name] = term
+        else:
+            for unit in kinds_of_field(name):
+                if unit != PERCENT:
+                    row.terms[name] = term._replace(unit=unit) if unit else term
+                elif 0 < term.value <= 100:
+                    value = term.value * 100 if term.value < 1 else term.value
+                    row.terms[f"{name}%"] = Term(value, f"{value:.12g}", PERCENT, place)
+    return row
+
+
+def _flat(cells: Iterable[tuple[str, object]]) -> Iterator[tuple[str, str | float]]:
+    """A row's plain values, with those of the objects directly in it."""
+    for name, cell in islice(cells, MOST_CELLS):
+        if isinstance(cell, str | int | float):
+            yield name[-60:], cell
+        elif isinstance(cell, dict):
+            inner = islice(cell.items(), MOST_CELLS)
+            yield from ((f"{name}.{key}"[-60:], v) for key, v in inner if isinstance(v, str | int | float))
+
+
+def _term(cell: str | float, place: Place) -> Term | None:
+    if not isinstance(cell, str):
+        is_amount = not isinstance(cell, bool) and abs(cell) < 1e15 and isfinite(cell)
+        return Term(cell, f"{cell:.15g}", None, place) if is_amount else None
+    if len(cell) > LONGEST_CELL or cell[:4].isalpha():
+        return None
+    figures = read_digits(cleaned := clean(cell), 0, len(cell))
+    if len(figures) != 1 or not is_operand(figures[0]):
+        return None
+    term, before = term_of(figures[0], place), cleaned[: figures[0].start]
+    if before.strip().isalpha() and term.unit != MONEY:
+        return None
+    is_negative = "(" in before or "-" in before
+    return term._replace(value=-term.value, text=f"-{term.text}") if is_negative else term
+
+
+def is_operand(figure: Figure) -> bool:
+    if not figure.amounts or figure.days:
+        return False
+    looks_like_an_id = figure.text.isdigit() and (
+        len(figure.text) > 6 or (figure.text[0] == "0" and figure.text != "0")
+    )
+    return bool(figure.unit) or not (figure.times or looks_like_an_id)
+
+
+def _of_prose(prose: str, name: str, place: Place) -> Iterator[Table]:
+    """Each line or sentence is a row, which also suits CSV and Markdown tables."""
+    rows = []
+    for sentence in islice(SENTENCE.findall(clean(prose)), MOST_ROWS):
+        figures = filter(is_operand, read_digits(sentence, 0, len(sentence)))
+        if terms := {str(index): term_of(figure, place) for index, figure in enumerate(figures)}:
+            rows.append(Row({"": sentence[:200]}, terms))
+    lines = [line for line in prose.split("\n", MOST_ROWS) if line.strip()]
+    listed = [line for line in lines if line.lstrip()[0] in "-*•123456789"]
+    if rows or len(lines) > 1:
+        yield Table(name, rows, place, len(listed or lines) if len(lines) > 1 else None)

@@ -1,0 +1,68 @@
+"""Read times of day."""
+
+import re
+
+from receiver.checks.numbers.figure import Amount, Day, Figure
+from receiver.checks.numbers.vocabulary import HOUR, MINUTE
+
+MORNING = r"a\.m\.?|am\b(?! \d| (?-i:[A-Z][a-z]+(?:tag|woch))\b)|in the morning|de la mañana|du matin|da manhã|صباح\w*"
+LATER = (
+    r"p\.m\.?|pm\b|tonight|at night|(?:in the|this) (?:afternoon|evening)|de la (?:tarde|noche)"
+    r"|du soir|da (?:tarde|noite)|مساء\w*"
+)
+TIME = re.compile(
+    rf"""(?P<hour>[01]?\d|2[0-4])
+        (?: :(?P<minute>[0-5]\d) (?::(?P<second>[0-5]\d)(?:\.\d+)?)? (?!\d)
+          | (?P<h>[ ]?h[ ]?|u)(?P<after_h>[0-5]\d) (?![\d]|[ ]?m)
+          | [ ]?[時点點时시](?!間|间|간) (?: [ ]?(?P<fun>[0-5]?\d)[分분] | (?P<half>半) )?
+          | (?:\.(?P<after_stop>[0-5]\d))?
+            (?= (?: (?:[ ]?[-–][ ]?|[ ](?:to|and|or|bis|tot)[ ]) \d\d?(?:[:.]\d\d)? )?
+                [ ]?(?:{MORNING}|{LATER}|uhr\b|uur\b|o'clock) ) )
+        (?: [ ]?(?:(?P<morning>{MORNING})|(?P<later>{LATER})) )?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+LATER_AHEAD = re.compile(rf"(?: ?[-–] ?| \w{{2,5}} )\d\d?(?:[:.]\d\d)? ?(?:{LATER})", re.IGNORECASE)
+LATER_BEFORE = ("午後", "下午", "晚上", "오후", "오후 ")
+AT = (" at ", " las ", " um ", " à ", " às ", " alle ", " ore ", " om ", "kl. ", " kl ", " в ")
+O_CLOCK = re.compile(r" ?(?:h|heures)\b")
+ORDINAL = ("st", "nd", "rd", "th")
+
+
+def read_time(text: str, at: int) -> Figure | None:
+    match = TIME.match(text, at)
+    if not match:
+        return None
+    hour, second = int(match["hour"]), int(match["second"] or 0)
+    minutes = match["minute"] or match["after_h"] or match["fun"] or match["after_stop"]
+    minute = 30 if match["half"] else int(minutes or 0)
+    hours: tuple[int, ...]
+    if match["later"] or text.endswith(LATER_BEFORE, 0, at):
+        hours = (hour % 12 + 12,)
+    elif match["morning"]:
+        hours = (hour % 12,)
+    elif len(match["hour"]) == 1 or LATER_AHEAD.match(text, match.end()):
+        hours = (hour % 12, hour % 12 + 12)
+    else:
+        hours = (hour % 24,)
+    figure = Figure(*match.span(), match[0], times=[h * 3600 + minute * 60 + second for h in hours])
+    if match["h"]:  # 1h30 is as often a length of time
+        figure.amounts, figure.unit = (Amount(hour * 60 + minute, 1),), MINUTE
+        figure.digits = str(hour * 60 + minute)
+    return figure
+
+
+def add_calendar_readings(text: str, figure: Figure) -> None:
+    """Let an amount also be what its place suggests: "at 3", "14h", "the 20th", "in 2024"."""
+    value = figure.amounts[0].value
+    if value < 24 and figure.unit in (None, HOUR):
+        hour, minute = divmod(round(value * 100), 100)
+        is_clock = text.endswith(AT, 0, figure.start) or (figure.unit and O_CLOCK.match(text, figure.end))
+        if is_clock and minute < 60:
+            hours = (hour, hour + 12) if hour < 12 and figure.unit is None else (hour,)
+            figure.times = [h * 3600 + minute * 60 for h in hours]
+    if not figure.text.isdigit():
+        return
+    if value <= 31 and (text.startswith((*ORDINAL, "日", "号"), figure.end)):
+        figure.days = (Day(None, None, int(value)),)
+    elif 1900 <= value < 2100 and figure.unit is None:
+        figure.days = (Day(int(value), None, None),)

@@ -1,0 +1,131 @@
+"""Take an answer's claims through the searches, the cheapest and surest first."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+from receiver.checks.numbers import arithmetic, matching
+from receiver.checks.numbers.claims import Answer
+from receiver.checks.numbers.conversions import rounded
+from receiver.checks.numbers.counts import Counts
+from receiver.checks.numbers.equations import Equation, check_equation, equations
+from receiver.checks.numbers.evidence import Evidence
+from receiver.checks.numbers.figure import Figure
+from receiver.checks.numbers.moments import Calendar
+from receiver.checks.numbers.near_misses import NearMisses
+from receiver.checks.numbers.operands import Data, Pool, nearby
+from receiver.checks.numbers.sources import Text, within_reach
+from receiver.checks.numbers.support import Support
+
+MOST_SEARCHES = 150  # for the working of one answer's claims; written equations are not counted
+
+
+class Tracer:
+    """Each stage looks only at the claims that those before it left."""
+
+    def __init__(
+        self,
+        answer: Answer,
+        evidence: Evidence,
+        remembered: Callable[[], Sequence[Text]],
+        inputs: Callable[[], Sequence[Text]],
+    ) -> None:
+        self.answer, self.evidence, self.remembered, self.inputs = answer, evidence, remembered, inputs
+        self.searches = 0
+        self.found: dict[object, Support] = {}
+
+    def run(self) -> None:
+        for stage in (
+            self._spelled_alike,
+            self._worked_out_nearby,
+            self._restated,
+            self._in_earlier_turns,
+            self._worked_out,
+            self._in_tool_inputs,
+            self._near_misses,
+        ):
+            if not self.answer.unsupported():
+                return
+            stage()
+
+    def _spelled_alike(self) -> None:
+        self._quote(matching.by_spelling, self.evidence.texts)
+
+    def _worked_out_nearby(self) -> None:
+        self._work(lambda index: self._search(index, nearby(self.answer, index, self.evidence)))
+
+    def _restated(self) -> None:
+        """In any spelling, rounded, in another unit, or counted."""
+        self._quote(matching.by_value, self.evidence.readable)
+        counts = Counts(self.answer, self.evidence)
+        for claim in self.answer.unsupported():
+            if claim.figure.amounts:
+                claim.support = rounded(claim.figure, self.answer, self.evidence) or counts.support(
+                    claim.figure
+                )
+
+    def _in_earlier_turns(self) -> None:
+        if texts := self.remembered():
+            self._quote(matching.by_spelling, texts)
+            self.evidence = Evidence([*self.evidence.texts, *texts], self.evidence.now)
+            self._restated()
+
+    def _worked_out(self) -> None:
+        data, calendar = Data(self.answer, self.evidence), Calendar(self.answer, self.evidence)
+
+        def find(index: int) -> Support | None:
+            pools = (
+                pool
+                for each in (nearby(self.answer, index, self.evidence), data.pools(index))
+                for pool in each
+            )
+            return calendar.support(index) or self._search(index, pools)
+
+        if self._work(find):
+            self._work(find)  # a total may stand before its parts
+
+    def _in_tool_inputs(self) -> None:
+        """Last, as the agent wrote these itself: what only an input supports, it may have made up."""
+        texts, left = self.inputs(), len(self.answer.unsupported())
+        self._quote(matching.by_spelling, texts)
+        self._quote(matching.by_value, within_reach(texts))
+        if 0 < len(self.answer.unsupported()) < left:
+            self._worked_out()
+
+    def _near_misses(self) -> None:
+        near_misses = NearMisses(self.evidence)
+        for claim in self.answer.unsupported()[:MOST_SEARCHES]:
+            claim.near = near_misses.of(claim.figure)
+
+    def _quote(self, find: Callable[[Figure, Sequence[Text]], Support | None], texts: Sequence[Text]) -> None:
+        for claim in self.answer.unsupported():
+            claim.support = find(claim.figure, texts)
+            if not claim.support and claim.figure.parts:
+                supports = [find(part, texts) for part in claim.figure.parts]
+                claim.support = supports[0] if all(supports) else None
+
+    @cached_property
+    def _equations(self) -> dict[int, Equation]:
+        return {equation.result.figure.start: equation for equation in equations(self.answer)}
+
+    def _work(self, find: Callable[[int], Support | None]) -> bool:
+        """Go in order, so that one result can be the next one's operand. Tells whether any was found."""
+        left = len(self.answer.unsupported())
+        found = self.found
+        for index, claim in enumerate(self.answer.claims):
+            if equation := self._equations.get(claim.figure.start):
+                claim.is_refuted = check_equation(equation) is False and equation.is_stated
+            key = (
+                (claim.figure.amounts[0].value, claim.figure.unit)
+                if claim.figure.amounts
+                else tuple(claim.figure.days or claim.figure.times)
+            )
+            claim.support = claim.support or found.get(key)
+            if claim.support is None and self.searches < MOST_SEARCHES:
+                self.searches += 1
+                claim.support = find(index)
+            if claim.support and claim.support.working and key:
+                found[key] = claim.support
+        return len(self.answer.unsupported()) < left
+
+    def _search(self, index: int, pools: Iterable[Pool]) -> Support | None:
+        return arithmetic.search(self.answer.claims[index], self.answer, self.evidence.asked, pools)

@@ -1,0 +1,103 @@
+"""Read numbers that are spelled out."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from text_to_num import Token, alpha2digit, find_numbers
+
+from receiver.checks.language import language_of
+from receiver.checks.numbers.amounts import read_surroundings
+from receiver.checks.numbers.figure import Amount, Day, Figure
+
+CLAUSE = re.compile(r'[^\n.,;:!?"()\d]{3,}')
+WORD = re.compile(r"\w+(?:-\w+)*")
+A_DOZEN = re.compile(r"\b(half )?a dozen\b", re.IGNORECASE)
+MYRIADS = "万萬億亿兆만억"
+HAN = re.compile(
+    rf"(?:\d[\d,.]{{0,15}}[十百千천{MYRIADS}]+){{1,4}}(?:\d[\d,]{{0,4}}(?<!,))?"
+    rf"|[〇零一二两三四五六七八九十百千{MYRIADS}]{{1,20}}(?=[円元個个件人名日天泊枚冊台本回週周つ])"
+)
+HAN_PIECE = re.compile(r"\d[\d,]*(?:\.\d+)?|[^,.]")
+KOREAN = {"천": 1e3, "만": 1e4, "억": 1e8, "两": 2.0}
+
+
+class Word(Token):
+    def __init__(self, match: re.Match[str]) -> None:
+        self.match = match
+
+    def text(self) -> str:
+        return self.match[0]
+
+
+def read_words(text: str) -> list[Figure]:
+    figures = list(_spelled(text))
+    if "dozen" in text:
+        figures += [_figure(text, *found.span(), 6 if found[1] else 12) for found in A_DOZEN.finditer(text)]
+    if not text.isascii():
+        spelled = (found for found in HAN.finditer(text) if not found[0][0].isdecimal())
+        figures += [
+            _han(found) for found in spelled if not text[found.start() - 1 : found.start()].isdecimal()
+        ]
+    return figures
+
+
+def read_myriads(text: str, at: int) -> Figure | None:
+    """Read digits that Chinese, Japanese or Korean scales join: 5万8000."""
+    found = HAN.match(text, at)
+    return _han(found) if found else None
+
+
+def _figure(text: str, start: int, end: int, value: float, step: float = 1.0) -> Figure:
+    digits = f"{value:.15g}".replace(".", "")
+    figure = Figure(start, end, text[start:end], digits, (Amount(value, step),))
+    read_surroundings(text, figure)
+    return figure
+
+
+def _spelled(text: str) -> Iterator[Figure]:
+    language = language_of(text)
+    # text2num gives places only for tokens made in Python, so first let it say where it sees a number.
+    if alpha2digit(text, language, 2) == text:
+        return
+    for clause in CLAUSE.finditer(text):
+        if alpha2digit(clause[0], language, 2) != clause[0]:
+            yield from _in_clause(
+                text, [Word(word) for word in WORD.finditer(text, *clause.span())], language
+            )
+
+
+def _in_clause(text: str, words: list[Word], language: str) -> Iterator[Figure]:
+    done = 0
+    for found in find_numbers(words, language, 0):
+        start, end = words[found.start].match.start(), words[found.end - 1].match.end()
+        if start < done or (found.is_ordinal and found.value < 11):
+            continue
+        decimals = len(found.text.replace(",", ".").partition(".")[2]) if not found.is_ordinal else 0
+        figure = _figure(text, start, end, found.value, 10.0**-decimals)
+        if found.is_ordinal and found.value <= 31:
+            figure.days = (Day(None, None, int(found.value)),)
+        if text.startswith(" and a half", end):
+            figure = _figure(text, start, end + len(" and a half"), found.value + 0.5, 0.1)
+        done = figure.end
+        yield figure
+
+
+def _han(found: re.Match[str]) -> Figure:
+    total = section = digit = 0.0
+    step = 1.0
+    for piece in HAN_PIECE.findall(found[0]):
+        if piece[0].isdecimal():
+            digit, step = float(piece.replace(",", "")), 10.0 ** -len(piece.partition(".")[2])
+            continue
+        value = KOREAN.get(piece) or unicodedata.numeric(piece, 0.0)
+        if value < 10:
+            digit, step = digit * 10 + value, 1.0
+        elif piece in MYRIADS:
+            step *= value
+            total, section, digit = total + ((section + digit) or 1) * value, 0.0, 0.0
+        else:
+            step *= value
+            section, digit = section + (digit or 1) * value, 0.0
+    value = round(total + section + digit, 6)
+    return _figure(found.string, *found.span(), value, step if value > 100 else 1.0)

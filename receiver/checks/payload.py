@@ -1,0 +1,17 @@
+"""Open a tool's result, which may be JSON inside a string, several times over."""
+
+import json
+
+DEEPEST = 8
+
+
+def decoded(value: object) -> object:
+    """The object or array that a string holds; anything else as it is."""
+    for _ in range(DEEPEST):
+        if not isinstance(value, str) or not value[:20].lstrip().startswith(("{", "[", '"')):
+            break
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            break
+    return value
