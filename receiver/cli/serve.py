@@ -19,7 +19,7 @@ def serve() -> None:
     warnings.simplefilter("ignore", monkey.MonkeyPatchWarning)
 
     from receiver.cli.opening import database
-    from receiver.store import keys, projects
+    from receiver.store import keys, projects, sign_ins
     from receiver.store import settings as stored
     from receiver.store.database import Database
     from receiver.web import server
@@ -35,19 +35,23 @@ def serve() -> None:
                 default = projects.get(session, projects.DEFAULT).id
                 ingest = keys.provide(session, default, "n8n", "ingest", configured.api_key)
                 admin = keys.provide(session, default, "admin", "admin", configured.admin_key)
+                link = sign_ins.first_link(session)
             db.close()  # no connection may cross the fork
-            click.echo(_welcome(configured, ingest, admin))
+            click.echo(_welcome(configured, ingest, admin, link))
 
         server.serve(create_app(Database(db.url, patience=PATIENCE), configured.url), configured.bind, ready)
 
 
-def _welcome(configured: settings.Settings, ingest: str | None, admin: str | None) -> str:
+def _welcome(configured: settings.Settings, ingest: str | None, admin: str | None, link: str | None) -> str:
     lines = [f"Flightlog is listening at {configured.url}", ""]
     if ingest or admin:
         lines.append("Save these now. They are stored hashed, and cannot be shown again.")
         lines += [f"  Ingest key, for n8n:  {ingest}"] if ingest else []
         lines += [f"  Admin key, for you:   {admin}"] if admin else []
         lines.append("")
+    if link:
+        lines += ["Open this to sign in. It works once; after that, sign in with the admin key."]
+        lines += [f"  {configured.url}/sign-in/{link}", ""]
     lines += [
         "Next, in another terminal:",
         "  flightlog demo                     sample runs and their verdicts",

@@ -10,8 +10,8 @@ from werkzeug.exceptions import HTTPException
 
 from receiver import logs
 from receiver.store.database import UNAVAILABLE, Database
-from receiver.web import ingest
-from receiver.web.replies import problem
+from receiver.web import api, ingest, pages
+from receiver.web.replies import problem, reply
 
 if TYPE_CHECKING:
     from _typeshed.wsgi import StartResponse, WSGIApplication, WSGIEnvironment
@@ -21,28 +21,37 @@ log = logging.getLogger("flightlog.web")
 
 def create_app(db: Database, url: str) -> Flask:
     """`url` is our address as others see it. Views find both in `current_app.config`."""
-    app = Flask("receiver.web")
+    app = Flask("receiver.web", static_folder=None)
     app.config.update(DB=db, URL=url)
-    app.register_blueprint(ingest.blueprint)
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    for blueprint in (ingest.blueprint, api.blueprint, pages.blueprint):
+        app.register_blueprint(blueprint)
+    app.add_url_rule("/openapi.json", "openapi", _openapi)
     app.register_error_handler(HTTPException, _refusal)
     app.register_error_handler(Exception, _failure)
     app.wsgi_app = _logged(app.wsgi_app)  # type: ignore[method-assign, assignment]
     return app
 
 
+def _openapi() -> Response:
+    from receiver.web import openapi  # apispec is loaded only where someone asks
+
+    return reply(openapi.document())
+
+
 def _refusal(error: HTTPException) -> Response:
-    reply = problem(error.code or 500, error.description or "")
-    reply.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
-    return reply
+    refusal = problem(error.code or 500, error.description or "")
+    refusal.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
+    return refusal
 
 
 def _failure(error: Exception) -> Response:
     if isinstance(error, UNAVAILABLE):
-        reply = problem(
+        refusal = problem(
             503, "Postgres is down, full or too busy. Send this again shortly: a run is never stored twice."
         )
-        reply.headers["Retry-After"] = "2"
-        return reply
+        refusal.headers["Retry-After"] = "2"
+        return refusal
     log.exception("A request failed")
     return problem(500, "Flightlog failed. Its log says where.")
 
