@@ -50,6 +50,13 @@ def n8n(shared_n8n, model, telegram):
 
 
 @pytest.fixture
+def receiver(receiver):
+    yield receiver
+    if receiver.process.poll() is None:
+        receiver.kill()  # a graceful stop would add over a second to every test
+
+
+@pytest.fixture
 def view(n8n, query):
     """Delete n8n's executions, then read a view, oldest row first. With columns named, rows are tuples."""
 

@@ -31,6 +31,18 @@ def handle(page, node, side):
     return page.locator(f'[data-test-id="canvas-node-{side}-handle"][data-node-name="{node}"]').first
 
 
+def connect(page, source, target):
+    edge = page.locator(f'[data-source-node-name="{source}"][data-target-node-name="{target}"]')
+
+    def dragged():  # a drag misses while the canvas is still zooming
+        page.wait_for_timeout(500)
+        if not edge.count():
+            handle(page, source, "output").drag_to(handle(page, target, "input"))
+        return edge.count()
+
+    eventually(dragged)
+
+
 def test_a_builder_pastes_the_snippet_and_tries_it_in_the_editors_chat(n8n, model, receiver, page, view):
     workflow = flows.chat_agent("My agent")
     workflow.trigger["parameters"] = {"options": {}}
@@ -47,7 +59,7 @@ def test_a_builder_pastes_the_snippet_and_tries_it_in_the_editors_chat(n8n, mode
     page.keyboard.press("Control+v")
     handle(page, "Describe run", "input").wait_for()
     page.get_by_test_id("zoom-to-fit").click()
-    handle(page, flows.AGENT, "output").drag_to(handle(page, "Describe run", "input"))
+    connect(page, flows.AGENT, "Describe run")
 
     page.locator('[data-node-name="Flightlog"]').get_by_test_id("canvas-default-node").dblclick()
     page.get_by_test_id("node-credentials-select").click()
@@ -55,6 +67,7 @@ def test_a_builder_pastes_the_snippet_and_tries_it_in_the_editors_chat(n8n, mode
     page.get_by_test_id("ndv-close-button").click()
 
     def saved():
+        page.wait_for_timeout(200)  # the page's requests pass `route` only while Playwright has control
         now = flows.Workflow(n8n.api("GET", f"/workflows/{workflow.id}"))
         return flows.AGENT in now["connections"] and now.node("Flightlog").get("credentials")
 
