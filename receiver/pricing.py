@@ -12,6 +12,7 @@ from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
 from receiver.run import ModelCall
 
 _KINDS = ("cache_read_tokens", "cache_write_tokens", "output_tokens", "output_reasoning_tokens")
+_RESELLERS = ("openrouter", "vercel")  # they pass on the maker's price
 # By a price's identity and the input size where its tier starts. The catalogue is fixed, so this is bounded.
 _rates: dict[tuple[int, int], tuple[Decimal, ...]] = {}
 
@@ -80,13 +81,16 @@ def _look_up(model: str, provider: str | None) -> ModelInfo | None:
     catalogue = get_snapshot()
     if provider:
         # A named provider's own list decides: a model served by Ollama must not get its maker's price.
+        provider = provider.strip().lower()
         tries = [(model, provider), (bare, provider), (bare, provider.partition("-")[0])]
+        if provider in _RESELLERS and maker:
+            tries.append((bare, maker))
     else:
         tries = [(bare, maker), (model, "openrouter")] if maker not in ("", "models") else []
     for name, seller in tries:
         with suppress(LookupError):
             return catalogue.find_provider_model(name, None, seller, None)[1]
-    if provider:
+    if provider and provider not in _RESELLERS:
         return None
     with suppress(LookupError):
         return catalogue.find_provider_model(bare, None, None, None)[1]

@@ -110,24 +110,52 @@ BEGIN
         JOIN assessment_cost u USING (run_id, version));
 END $$;
 
--- The outcome is stored, duplicate, or stale if the project's keys or rules changed since they were read.
+-- Posts share this lock. Whoever matches posts with an execution's runs holds it alone.
+CREATE FUNCTION execution_lock(_project integer, _execution text) RETURNS bigint LANGUAGE sql IMMUTABLE
+RETURN hashtextextended(_execution, _project);
+
+-- The outcome is stored or duplicate; stale if the project's keys or rules changed since they were read; or
+-- synced for a new post that may be a run that sync has recorded, unless the document says that it is unmatched.
 CREATE FUNCTION record_run(_document jsonb, OUT outcome text, OUT verdict json)
 LANGUAGE plpgsql SET search_path = agent_audit_log SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     _run run := jsonb_populate_record(NULL::run, _document -> 'run');
+    _known uuid;
+    _listed_to bigint;
 BEGIN
-    IF NOT EXISTS (SELECT FROM project WHERE id = _run.project_id AND revision = (_document -> 'revision')::integer) THEN
+    SELECT (SELECT newest_id FROM n8n WHERE project_id = p.id) INTO _listed_to
+    FROM project p WHERE id = _run.project_id AND revision = (_document -> 'revision')::integer;
+    IF NOT FOUND THEN
         outcome := 'stale';
         RETURN;
     END IF;
-    IF current_setting('synchronous_commit') = 'off' THEN  -- our 2xx promises that the run is on disk
-        SET LOCAL synchronous_commit = on;
+    IF _run.origin = 'post' THEN
+        IF current_setting('synchronous_commit') = 'off' THEN  -- our 2xx promises that the run is on disk
+            SET LOCAL synchronous_commit = on;
+        END IF;
+        PERFORM pg_advisory_xact_lock_shared(execution_lock(_run.project_id, _run.execution_id));
+        IF EXISTS (SELECT FROM run WHERE origin = 'sync' AND execution_id = _run.execution_id
+                                     AND project_id = _run.project_id) THEN
+            _known := coalesce((SELECT run_id FROM run_alias WHERE duplicate_key = _run.duplicate_key),
+                               (SELECT id FROM run WHERE duplicate_key = _run.duplicate_key));
+            IF _known IS NOT NULL OR NOT _document ? 'unmatched' THEN
+                outcome := CASE WHEN _known IS NULL THEN 'synced' ELSE 'duplicate' END;
+                verdict := verdict(_known);
+                RETURN;
+            END IF;
+        END IF;
     END IF;
     _run.received_at := now();
     INSERT INTO run VALUES (_run.*) ON CONFLICT (duplicate_key) DO NOTHING;
     IF FOUND THEN
         outcome := 'stored';
         PERFORM add_assessment(_run, 1, _document);
+        IF _listed_to IS NOT NULL AND _run.origin = 'post' AND _run.execution_id ~ '^[0-9]{1,18}$' THEN
+            IF _run.execution_id::bigint <= _listed_to THEN  -- sync is past it, and may not have seen it
+                INSERT INTO unread_execution (project_id, id) VALUES (_run.project_id, _run.execution_id::bigint)
+                ON CONFLICT DO NOTHING;
+            END IF;
+        END IF;
     ELSE
         outcome := 'duplicate';
         SELECT id INTO _run.id FROM run WHERE duplicate_key = _run.duplicate_key;
@@ -149,6 +177,23 @@ BEGIN
         note = 'The execution in n8n showed that this was no fault.'
     WHERE id = ANY (ARRAY(SELECT incident_id FROM finding WHERE run_id = _id AND version = _version))
       AND state = 'open' AND NOT EXISTS (SELECT FROM current_finding f WHERE f.incident_id = i.id);
+END $$;
+
+-- Adds the next assessment of an erased run: new usage, and the verdict as it was.
+CREATE FUNCTION recount_run(_id uuid, _usage text, _model_calls jsonb) RETURNS void
+LANGUAGE plpgsql SET search_path = agent_audit_log AS $$
+DECLARE
+    _last assessment;
+BEGIN
+    PERFORM FROM run WHERE id = _id FOR UPDATE;
+    SELECT * INTO STRICT _last FROM assessment WHERE run_id = _id ORDER BY version DESC LIMIT 1;
+    PERFORM reassess_run(_id, jsonb_build_object(
+        'live', false, 'model_calls', _model_calls, 'assessment', to_jsonb(_last) || jsonb_build_object('usage', _usage),
+        'findings', (
+            SELECT coalesce(jsonb_agg(jsonb_build_object(
+                       'incident', i.key, 'own', f.own, 'kind', f.kind, 'severity', f.severity) ORDER BY f.id), '[]')
+            FROM finding f JOIN incident i ON i.id = f.incident_id
+            WHERE (f.run_id, f.version) = (_id, _last.version))));
 END $$;
 
 -- The turns of a conversation up to a time, newest first, until _turns are read or their text passes _size.

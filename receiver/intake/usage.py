@@ -1,6 +1,7 @@
 """Token counts in the model messages that Agent 1.x and 2.x attach to their steps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from receiver.intake.fields import count, decimal
@@ -32,6 +33,7 @@ _PLACES = {
         *((*raw, "completion_tokens_details", "reasoning_tokens") for raw in _RAW),
     ],
 }
+_DETAILS = ("cached_tokens", "cache_write_tokens", "reasoning_tokens", "reported_cost")
 
 
 def model_calls(steps: list[dict[str, Any]], configured: str | None) -> list[ModelCall]:
@@ -73,15 +75,19 @@ def _inner_steps(observation: Any) -> list[Any]:
 
 def _model_call(message: dict[str, Any], configured: str | None) -> ModelCall | None:
     counts: dict[str, Any] = {
-        name: next((found for path in paths if (found := count(_at(message, path))) is not None), None)
+        name: next((found for path in paths if (found := count(at(message, path))) is not None), None)
         for name, paths in _PLACES.items()
     }
     if not counts["input_tokens"]:
         return None
-    names = (_at(message, ("response_metadata", key)) for key in ("model_name", "model"))
-    cost = decimal(_at(message, ("response_metadata", "usage", "cost")))
+    # Gemini's thinking is billed as output, but LangChain counts it only in the total.
+    total = count(at(message, ("usage_metadata", "total_tokens"))) or 0
+    if (unlisted := total - counts["input_tokens"] - (counts["output_tokens"] or 0)) > 0:
+        counts["output_tokens"], counts["reasoning_tokens"] = total - counts["input_tokens"], unlisted
+    names = (at(message, ("response_metadata", key)) for key in ("model_name", "model"))
+    cost = decimal(at(message, ("response_metadata", "usage", "cost")))
     return ModelCall(
-        model=next((name for name in names if name and isinstance(name, str)), configured),
+        model=next((single(name) for name in names if name and isinstance(name, str)), configured),
         provider=_provider(message),
         reported_cost=cost,
         **counts,
@@ -89,16 +95,62 @@ def _model_call(message: dict[str, Any], configured: str | None) -> ModelCall | 
 
 
 def _provider(message: dict[str, Any]) -> str | None:
-    if _at(message, ("response_metadata", "x_groq")):
+    if at(message, ("response_metadata", "x_groq")):
         return "groq"
-    provider = _at(message, ("response_metadata", "model_provider"))
+    provider = at(message, ("response_metadata", "model_provider"))
+    if provider == "google-genai":
+        return "google"
     # LangChain says "openai" for every service that speaks OpenAI's protocol.
     return provider if isinstance(provider, str) and provider != "openai" else None
 
 
-def _at(value: Any, path: tuple[str, ...]) -> Any:
+def single(name: str) -> str:
+    """LangChain joins the chunks of a streamed reply, and with them each copy of the model's name."""
+    return name[: (name + name).find(name, 1)]
+
+
+def at(value: Any, path: tuple[str | int, ...]) -> Any:
     for key in path:
-        if not isinstance(value, dict):
+        if isinstance(value, dict):
+            value = value.get(key)
+        elif isinstance(value, list) and isinstance(key, int) and key < len(value):
+            value = value[key]
+        else:
             return None
-        value = value.get(key)
     return value
+
+
+def combined(calls: Sequence[ModelCall], known: Sequence[ModelCall]) -> list[ModelCall]:
+    """All of a run's `calls`, with what `known` adds about some of them. No call is added."""
+    result, spare, guessed = list(calls), [call for call in known if not call.estimated], []
+
+    def take(index: int, other: ModelCall) -> None:
+        call = result[index]
+        spare.remove(other)
+        result[index] = replace(
+            other,
+            model=other.model or call.model,
+            provider=call.provider or other.provider,
+            **{name: getattr(call, name) for name in _DETAILS if getattr(other, name) is None},
+        )
+
+    for index, call in enumerate(calls):
+        if call.estimated or call.input_tokens is None:
+            guessed.append(index)
+        elif other := next((other for other in spare if _same_counts(call, other)), None):
+            take(index, other)
+    for index in guessed:
+        if other := next((other for other in spare if _same_model(calls[index], other)), None):
+            take(index, other)
+    return result
+
+
+def _same_counts(call: ModelCall, other: ModelCall) -> bool:
+    # An execution leaves Gemini's thinking out.
+    outputs = other.output_tokens, (other.output_tokens or 0) - (other.reasoning_tokens or 0)
+    return call.input_tokens == other.input_tokens and call.output_tokens in outputs
+
+
+def _same_model(call: ModelCall, other: ModelCall) -> bool:
+    one, two = ((each.model or "").rpartition("/")[2] for each in (call, other))
+    return other.input_tokens is not None and (one.startswith(two) or two.startswith(one))

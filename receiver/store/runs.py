@@ -33,6 +33,10 @@ class Stale(Exception):
     """The project's keys or rules changed after they were read. Read them again, and try again."""
 
 
+class Synced(Exception):
+    """Sync has recorded runs of this post's execution, and the post may be one of them."""
+
+
 @dataclass(slots=True)
 class Receipt:
     """The verdict on a run, as it is stored."""
@@ -54,6 +58,8 @@ def insert(db: Database | Session, document: dict[str, Any]) -> Receipt:
     row = db.call("SELECT outcome, verdict::text FROM agent_audit_log.record_run(%s)", [_encode(document)])
     if row["outcome"] == "stale":
         raise Stale
+    if row["outcome"] == "synced":
+        raise Synced
     receipt = msgspec.json.decode(row["verdict"], type=Receipt)
     receipt.duplicate = row["outcome"] == "duplicate"
     return receipt
@@ -61,6 +67,10 @@ def insert(db: Database | Session, document: dict[str, Any]) -> Receipt:
 
 def reassess(db: Database | Session, run_id: str, document: dict[str, Any]) -> None:
     db.call("SELECT agent_audit_log.reassess_run(%s, %s)", [run_id, _encode(document)])
+
+
+def recount(session: Session, run_id: str, usage: Usage, model_calls: list[dict[str, Any]]) -> None:
+    session.run("SELECT recount_run(%s, %s, %s)", [run_id, usage, _encode(model_calls)])
 
 
 def earlier_turns(
