@@ -35,6 +35,8 @@ def find(session: Session, filters: Filters, after: RunPlace | None, limit: int)
     if len(found) == limit or (after := _stride_end(session, filters, after)) is None:
         return found
     further = _by_text if filters.q else _by_day
+    if not filters.q and filters.tool and filters.status not in (None, "clean") and len(found) < 5:
+        further = _by_verdict  # the two seldom meet
     return found + further(session, filters, after, limit - len(found))
 
 
@@ -107,20 +109,25 @@ def _by_day(session: Session, filters: Filters, after: RunPlace, limit: int) -> 
     return found
 
 
+def _by_verdict(session: Session, filters: Filters, after: RunPlace, limit: int) -> list[RunPlace]:
+    """The totals cannot tell on which days a status and a tool met, but few runs are not clean."""
+    query = "SELECT run_id FROM assessment WHERE status = %(status)s AND %(tool)s = ANY (tools)"
+    return _among(session, filters, after, limit, f"ARRAY({query})")
+
+
 def _by_text(session: Session, filters: Filters, after: RunPlace, limit: int) -> list[RunPlace]:
-    """The index is quick for a rare word, and reading on for a common one. They take turns, each
-    allowed more work than the time before, until one of them is done."""
+    """The index is quick for a rare word, and reading on is for a common one."""
+    hits = _hits(session, filters, 2 * STRIDE)
     found: list[RunPlace] = []
-    strides = 1
-    while (rest := _by_index(session, filters, after, limit - len(found), 2 * strides * STRIDE)) is None:
-        strides *= 8
-        for _ in range(strides):
-            runs = find(session, replace(filters, q=None), after, STRIDE)
+    if hits is None:
+        for size in (STRIDE // 20 + 1, STRIDE // 4 + 1, *[STRIDE] * 8):
+            runs = find(session, replace(filters, q=None), after, size)
             found += _mentioning(session, filters, runs)
-            if len(found) >= limit or len(runs) < STRIDE:
+            if len(found) >= limit or len(runs) < size:
                 return found[:limit]
             after = runs[-1]
-    return found + rest
+        hits = _hits(session, filters, None)  # it was common once, but not lately
+    return found + _among(session, filters, after, limit - len(found), "%(ids)s::uuid[]", ids=hits)
 
 
 def _mentioning(session: Session, filters: Filters, runs: list[RunPlace]) -> list[RunPlace]:
@@ -132,30 +139,35 @@ def _mentioning(session: Session, filters: Filters, runs: list[RunPlace]) -> lis
     )
 
 
-def _by_index(
-    session: Session, filters: Filters, after: RunPlace, limit: int, most: int
-) -> list[RunPlace] | None:
-    """None if the text is in `most` runs or more."""
-    values = _values(filters, after)
-    session.run("SET LOCAL enable_seqscan = off")
+def _hits(session: Session, filters: Filters, most: int | None) -> str | None:
+    """The runs that hold the text, as an array for Postgres. None if they are `most` or more."""
+    if (
+        len(filters.q or "") >= 3
+    ):  # a shorter text has no trigram, and the table is then quicker than the index
+        session.run("SET LOCAL enable_seqscan = off")
     hits = session.call(
         f"""SELECT count(*), array_agg(run_id)::text AS ids FROM (
                 SELECT %(run_id)s::uuid AS run_id
                 UNION ALL SELECT id FROM run WHERE execution_id = %(q)s
                 UNION ALL SELECT run_id FROM content WHERE session_id = %(q)s
                 UNION ALL SELECT run_id FROM content c WHERE {_like(filters)}
-                LIMIT {most}) hits""",
-        values,
+                LIMIT %(most)s) hits""",
+        _values(filters, None) | {"most": most},
     )
     session.run("SET LOCAL enable_seqscan TO DEFAULT")
-    if hits["count"] == most:
-        return None
+    return None if hits["count"] == most else str(hits["ids"])
+
+
+def _among(
+    session: Session, filters: Filters, after: RunPlace, limit: int, array: str, **values: object
+) -> list[RunPlace]:
     return _places(
         session,
         f"""SELECT r.logged_at, r.id
-            FROM (SELECT * FROM run r WHERE id = ANY (%(ids)s::uuid[]) {_NEWEST_FIRST} OFFSET 0) r
+            FROM (SELECT logged_at, id, project_id, workflow_id, workflow_name FROM run r
+                  WHERE id = ANY ({array}) {_NEWEST_FIRST} OFFSET 0) r
             WHERE {_in_time(filters, after)} AND {_chosen(filters)} {_NEWEST_FIRST} LIMIT {limit}""",
-        values | hits,
+        _values(filters, after) | values,
     )
 
 

@@ -33,7 +33,7 @@ def dollars(amount: Decimal | int | None) -> str:
     """Cents are too coarse for one model call, so a small amount keeps three digits."""
     if amount is None:
         return "unknown"
-    places = max(2, 2 - Decimal(amount).adjusted()) if amount else 2
+    places = max(2, 2 - Decimal(amount).adjusted()) if 0 < amount < 0.1 else 2
     whole, _, fraction = f"{amount:,.{places}f}".partition(".")
     return f"${whole}.{fraction.rstrip('0'):0<2}"
 

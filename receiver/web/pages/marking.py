@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import Iterable
+from textwrap import dedent
 
-import msgspec
 from markupsafe import Markup, escape
 
 Span = tuple[int, int]
@@ -69,7 +69,9 @@ class Marked:
         tail = "…" if last < len(text) and len(after) <= 3 else ""
         parts = (lead + "\n".join(before[-3:]), text[start:end][: 2 * _AROUND], "\n".join(after[:3]) + tail)
         joined = "\ud800".join(visible(_MARK.sub("", part).replace(_END, "")) for part in parts)
-        return Markup(self._escaped(joined).replace("\ud800", "<mark>", 1).replace("\ud800", "</mark>"))
+        return Markup(
+            self._escaped(dedent(joined)).replace("\ud800", "<mark>", 1).replace("\ud800", "</mark>")
+        )
 
     def _index(self, span: Span) -> int | None:
         return next(
@@ -95,8 +97,8 @@ def _is_json(text: str) -> bool:
     if not text[:100].lstrip().startswith(("{", "[")):
         return False
     try:
-        msgspec.json.decode(text, type=msgspec.Raw)
-    except (msgspec.DecodeError, RecursionError):
+        json.loads(text, parse_int=len, parse_float=len, object_pairs_hook=len)  # builds no values
+    except (ValueError, RecursionError):
         return False
     return True
 

@@ -16,7 +16,7 @@ MOST_TRACED = 300
 PROSE_LIMIT = 100_000
 STEP_LIMIT = 20_000
 ALL_STEPS_LIMIT = 600_000
-MOST_LAID_OUT = 200  # steps
+MOST_LAID_OUT = 100  # steps
 
 PROSE = ("input", "output", "error")
 TEXTS = (*PROSE, "system_message", "context", "metadata")

@@ -17,8 +17,7 @@ function reveal(id) {
   const target = id && document.getElementById(id);
   if (!target) return;
   if (target.matches(".trace")) choose(target);
-  const folded = target.closest("details");
-  if (folded) folded.open = true;
+  for (let fold = target; (fold = fold.parentElement.closest("details")); ) fold.open = true;
   target.scrollIntoView({ block: target.matches("mark") ? "center" : "nearest" });
 }
 
