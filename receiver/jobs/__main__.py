@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from receiver import logs, settings
 from receiver.embedded.server import Postgres
-from receiver.jobs.deliver import deliver
+from receiver.jobs.deliver import deliver, finish_sending
 from receiver.jobs.digest import digest
 from receiver.jobs.retention import retention
 from receiver.jobs.seal import seal
@@ -70,6 +70,7 @@ def main() -> None:
     deadline = time.monotonic() + 5
     for thread in threads:
         thread.join(max(0, deadline - time.monotonic()))
+    finish_sending(deadline + 5 - time.monotonic())
     with suppress(*UNAVAILABLE):
         seal(db)
     db.close()
