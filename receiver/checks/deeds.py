@@ -52,7 +52,7 @@ DEEDS = (
         "chang updat modif edit set patch upsert reschedul upgrad enabl disabl toggle activat suspend resum exchang "
         "move apply änder actualiz atualiz aggiorn wijzig",
         "",
-        ("booked", "created", "cancelled"),
+        ("booked", "created", "cancelled", "refunded", "charged"),
     ),
     Deed(
         "created",

@@ -2,6 +2,8 @@
 
 import json
 
+import msgspec
+
 DEEPEST = 8
 
 
@@ -11,7 +13,14 @@ def decoded(value: object) -> object:
         if not isinstance(value, str) or not value[:20].lstrip().startswith(("{", "[", '"')):
             break
         try:
-            value = json.loads(value)
+            value = _parsed(value)
         except (ValueError, RecursionError):
             break
     return value
+
+
+def _parsed(text: str) -> object:
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, msgspec.DecodeError):  # it is the quicker, but refuses NaN and lone surrogates
+        return json.loads(text)

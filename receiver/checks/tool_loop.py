@@ -7,14 +7,19 @@ from receiver.checks.case import Case
 from receiver.checks.wording import clipped
 from receiver.run import Finding
 
-REPEATS = 3
+REPEATS = 5
+IN_VAIN = 3  # fewer will do if the result is the same each time, too
 
 
 def tool_loop(case: Case) -> Iterator[Finding]:
-    if len(case.calls) < REPEATS:
+    if len(case.calls) < IN_VAIN:
         return
     repeats = Counter((call.tool, call.input) for call in case.calls)
-    worst = {tool: count for (tool, _), count in reversed(repeats.most_common()) if count >= REPEATS}
-    for tool, count in worst.items():
+    in_vain = Counter((call.tool, call.input, call.observation) for call in case.calls)
+    loops: dict[str, int] = {}
+    for (tool, given, _), count in in_vain.items():
+        if count >= IN_VAIN or repeats[tool, given] >= REPEATS:
+            loops[tool] = max(loops.get(tool, 0), repeats[tool, given])
+    for tool, count in loops.items():
         message = f"{clipped(tool)} ran {count} times with the same input."
         yield Finding("tool_loop", "review", message, clipped(tool, 200))

@@ -1,9 +1,10 @@
 """Read an amount: its digits and marks, then the scale and unit around it."""
 
 import re
+import sys
 
 from receiver.checks.numbers.figure import MONEY, PERCENT, Amount, Figure, Unit
-from receiver.checks.numbers.vocabulary import HOUR, MINUTE, SCALE_LETTERS, vocabulary
+from receiver.checks.numbers.vocabulary import DAY, HOUR, MINUTE, SCALE_LETTERS, SECOND, vocabulary
 
 NUMERAL = re.compile(
     r"""
@@ -15,23 +16,27 @@ NUMERAL = re.compile(
     """,
     re.VERBOSE,
 )
+PLAIN_NUMERAL = re.compile(r"\d+(?:\.\d+)?")
+LIST_GOES_ON = re.compile(r"\]|,[^\W\d]")
 # Marks of Indic scripts are not letters to \w.
-WORD = r"(?:[^\W\d_]|[\u0900-\u0963])+"
+WORD = r"(?:[\u0900-\u0963]+|[^\W\d_]+)"
 WORD_AFTER = re.compile(
     rf"\**[ -]?(?:de |business |working |calendar )?"
     rf"([$€£¥₹₽₩₺₴₪₫](?!\d)|[%円元원日天泊秒]|時間|週間|小时|分钟?|[ヶか个]月|° ?[CF]|{WORD})"
 )
 CURRENCY_BEFORE = re.compile(r"(?:[$€£¥₹₽₩₺₴₪₱₦฿]|\b(?:[A-Z]{3}|Rs|Rp|kr)\.?)(?=[ (+-]{0,2}\Z)")
 NEXT_IN_DURATION = re.compile(r"\.?,? ?(?:and |und |et |y |e |en )?(?=\d)")
+ISO_DURATION = re.compile(
+    r"P(?=T?\d)(?:(\d{1,4})D)?(?:T(?=\d)(?:(\d{1,4})H)?(?:(\d{1,4})M)?(?:(\d{1,6})S)?)?(?<=[DHMS])\b"
+)
+SIGNS = {"$": MONEY, "€": MONEY, "£": MONEY, "%": PERCENT}  # Turkish writes %15
 FRACTIONS = {"½": 0.5, "¼": 0.25, "¾": 0.75}
 PER_CENT = ("per cent", "pour cent", "por ciento", "por cento")
 MOST_DIGITS = 15
 
 
 def read_amount(text: str, at: int) -> Figure:
-    numeral = NUMERAL.match(text, at)
-    assert numeral, "every digit starts a numeral"
-    figure = _bare_amount(numeral)
+    figure = read_numeral(text, at)
     if figure.amounts:
         read_surroundings(text, figure)
         if figure.unit and figure.unit.dimension == "time":
@@ -39,19 +44,23 @@ def read_amount(text: str, at: int) -> Figure:
     return figure
 
 
-def _bare_amount(numeral: re.Match[str]) -> Figure:
-    text, (start, end) = numeral.string, numeral.span()
+def read_numeral(text: str, at: int, stop: int = sys.maxsize) -> Figure:
+    numeral = NUMERAL.match(text, at, stop)
+    assert numeral, "every digit starts a numeral"
     grouped, mark, decimals, whole, fraction, exponent = numeral.groups("")
+    start, end, before = at, numeral.end(), text[at - 1 : at]
     if grouped:
         whole, fraction = "".join(filter(str.isdigit, grouped)), decimals
-    if text[start - 1 : start] == "." and text[start - 2 : start - 1] in " $(" and numeral[0].isdigit():
-        start, whole, fraction = start - 1, "", whole  # .75
+    elif before == "." and not fraction and text[at - 2 : at - 1] in " $(":
+        start, whole, fraction = at - 1, "", whole  # .75
     figure = Figure(start, end, text[start:end], whole + fraction)
     if len(whole) > MOST_DIGITS:
         figure.code = f" {figure.digits} "
         return figure
-    scale = float(f"1{exponent}") if exponent else 1.0
-    amount = Amount(float(f"{whole}.{fraction}{exponent}"), scale * 10.0 ** -min(len(fraction), 20))
+    step = float(f"1{exponent}") if exponent else 1.0
+    amount = Amount(
+        float(f"{whole}.{fraction}{exponent}"), step / 10 ** min(len(fraction), 20) if fraction else step
+    )
     figure.amounts = (amount,)
     if mark in (",", ".") and not fraction and grouped.count(mark) == 1:
         other = Amount(float(grouped.replace(",", ".")), 0.001)
@@ -59,20 +68,14 @@ def _bare_amount(numeral: re.Match[str]) -> Figure:
     elif text[end : end + 1] in FRACTIONS:
         figure.amounts = (Amount(amount.value + FRACTIONS[text[end]], 0.01),)
         extend(figure, text, end + 1)
-    in_a_list = text[start - 1 : start] in ("[", ",") or text[end : end + 1] == "]" or _csv_goes_on(text, end)
-    if mark == " " or (in_a_list and "," in figure.text):
-        figure.parts = split(text, start, end)
+    if mark == " " or ("," in figure.text and (before in ("[", ",") or LIST_GOES_ON.match(text, end))):
+        figure.parts = split(text, at, end)
     return figure
-
-
-def _csv_goes_on(text: str, end: int) -> bool:
-    return text[end : end + 1] == "," and text[end + 1 : end + 2].isalpha()
 
 
 def split(text: str, start: int, end: int) -> list[Figure]:
     """Read each number of a run as an amount of its own."""
-    pieces = re.compile(r"\d+(?:\.\d+)?").finditer(text, start, end)
-    return [_bare_amount(numeral) for piece in pieces if (numeral := NUMERAL.match(text, *piece.span()))]
+    return [read_numeral(text, *piece.span()) for piece in PLAIN_NUMERAL.finditer(text, start, end)]
 
 
 def extend(figure: Figure, text: str, end: int) -> None:
@@ -82,8 +85,8 @@ def extend(figure: Figure, text: str, end: int) -> None:
 def read_surroundings(text: str, figure: Figure) -> None:
     """Take in the currency before an amount, and the scale and unit after it."""
     start = figure.start
-    if text[start - 1 : start] == "%":  # as Turkish writes it
-        figure.unit = PERCENT
+    if unit := SIGNS.get(text[start - 1 : start]):
+        figure.unit = unit
     elif currency := CURRENCY_BEFORE.search(text, max(0, start - 6), start):
         figure.unit = MONEY if vocabulary().units.get(currency[0].lower().rstrip(".")) == MONEY else None
     after = WORD_AFTER.match(text, figure.end)
@@ -116,15 +119,29 @@ def _unit(after: re.Match[str]) -> Unit | None:
     return None if word in ("G", "M", "T", "D", "S") else vocabulary().units.get(word.lower())
 
 
+def read_iso_duration(text: str, start: int) -> Figure | None:
+    """Read PT2H15M as an amount of its smallest unit."""
+    if not (match := ISO_DURATION.match(text, start)):
+        return None
+    given = [
+        (int(count), unit)
+        for count, unit in zip(match.groups(), (DAY, HOUR, MINUTE, SECOND), strict=True)
+        if count
+    ]
+    smallest = given[-1][1]
+    value = sum(count * unit.size for count, unit in given) / smallest.size
+    return Figure(*match.span(), match[0], f"{value:.0f}", (Amount(value, 1),), smallest)
+
+
 def _whole_duration(text: str, first: Figure) -> Figure:
     """Join "1 h 30 min" into one amount of minutes."""
     word = WORD_AFTER.match(text, first.end)
     gap = word and NEXT_IN_DURATION.match(text, word.end())
-    numeral = gap and NUMERAL.match(text, gap.end())
-    if not numeral or not first.unit or not (rest := _bare_amount(numeral)).amounts:
+    if not gap or not first.unit or not (rest := read_numeral(text, gap.end())).amounts:
         return first
     word = WORD_AFTER.match(text, rest.end)
-    rest.unit = word and (MINUTE if word[1] == "m" and first.unit == HOUR else _unit(word))
+    if word:
+        rest.unit = MINUTE if word[1] == "m" and first.unit == HOUR else _unit(word)
     if not rest.unit or rest.unit.dimension != "time" or rest.unit.size >= first.unit.size:
         return first
     rest = _whole_duration(text, rest)

@@ -28,7 +28,7 @@ class Target(NamedTuple):
 
     @classmethod
     def around(cls, amount: Amount) -> "Target":
-        half = amount.step * 0.500001
+        half = max(amount.step * 0.500001, amount.value * 1e-15)
         return cls(amount.value, amount.value - half, amount.value + half)
 
 
@@ -46,14 +46,15 @@ class Results:
         return self.by_value[min(hits, key=lambda value: abs(value - target.value))] if hits else None
 
     def chance(self, target: Target) -> float:
-        """The share of like numbers, from half the claim to double it, that other results would excuse."""
+        """The share of like numbers that other results would excuse: close to the claim, or within double."""
         width = target.high - target.low
-        low, high = (
-            min(target.value / 2, target.value - 3 * width),
-            max(target.value * 2, target.value + 3 * width),
-        )
-        around = bisect_right(self.values, high) - bisect_left(self.values, low)
-        return max(0, around - 1) * width / (high - low)
+        shares = []
+        for spread, least in ((2, 3), (1.2, 12)):
+            low = min(target.value / spread, target.value - least * width)
+            high = max(target.value * spread, target.value + least * width)
+            others = bisect_right(self.values, high) - bisect_left(self.values, low) - 1
+            shares.append(max(0, others) * width / (high - low))
+        return max(shares)
 
 
 def worked_out(claimed: str, result: Result, way: Way = "arithmetic") -> Support:

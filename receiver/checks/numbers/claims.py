@@ -22,7 +22,7 @@ CHOOSING = re.compile(
 )
 EXAMPLE_CUES = ("e.g", "example", "such as", "like", "format", "z. b", "z.b", "beispiel", "exemp", "ejemplo")
 EXAMPLE = re.compile(
-    r"(?:\be\.g\b\.?|\bfor example|\bexample:|\bformat(?:ted)?(?: is| as|:)|\b(?:looks?|something) like"
+    r"(?:\be\.g\b\.?|\bfor example|\bexample:|\bformat(?:ted)?(?: is| as|:)|\bthe format|\b(?:looks?|something) like"
     r"|\b(?:such as|like)(?= [\"'`“*#])|\bz\. ?b\.|zum beispiel|par exemple|por ejemplo|por exemplo)"
     r"(?:[^\n.?!)]|\.(?=\w)){0,60}",
     re.IGNORECASE,
@@ -31,7 +31,21 @@ NOT_PROSE = re.compile(
     r"```(?:sql|py|js|java|ts|typescript|bash|sh|css|html)\w*\n.*?(?:```|\Z)|</?[a-z][^<>\n]{0,200}>|&#\w{1,6};",
     re.DOTALL,
 )
-IDIOMS = ("24/7", "24x7", "1:1", "1-on-1", "100% sure", "100% certain", "zero")
+# By a part that is quick to look for.
+IDIOMS = {
+    part: re.compile(pattern, re.IGNORECASE)
+    for part, pattern in {
+        "24": r"(?<![\d/])24[/x]7(?![\d/])",
+        "1:1": r"(?<![\d:])1:1(?!\d)",
+        "1-on-1": r"1-on-1",
+        "100%": r"100% (?:sure|certain|right|correct|understand)",
+        "scale ": r"scale (?:of|from) \d+(?: to |[-–])\d+",
+        "utc": r"UTC ?[+-][\d:]+",
+        "gmt": r"GMT ?[+-][\d:]+",
+        "+1": r"(?:(?<=:\d\d)|(?<=[AP]M))\+1\b",
+        "zero": r"\bzero\b",
+    }.items()
+}
 
 
 @dataclass(slots=True, eq=False)
@@ -68,7 +82,10 @@ def read_answer(text: str) -> Answer:
         if figure.is_bare_integer and len(figure.text) < 3 and _is_marker(text, figure, markers):
             markers.add(figure.amounts[0].value)
         elif not (skipped and skipped[-1][0] <= figure.start) and not _is_a_name(figure):
-            claims.append(Claim(figure))
+            in_array = (
+                figure.parts and text[figure.start - 1] in "[," and text[figure.end : figure.end + 2] != "]("
+            )
+            claims += map(Claim, figure.parts if in_array else (figure,))
     return Answer(text, claims, any(claim.figure.unit == MONEY for claim in claims))
 
 
@@ -78,9 +95,9 @@ def _skipped_spans(text: str) -> list[tuple[int, int]]:
     found = list(EXAMPLE.finditer(text)) if any(cue in lower for cue in EXAMPLE_CUES) else []
     if "<" in text or "```" in text or "&#" in text:
         found += NOT_PROSE.finditer(text)
-    for idiom in IDIOMS:
-        if idiom in text:
-            found += re.finditer(rf"(?<![\d:/]){idiom}(?![\d/])", text)
+    for part, idiom in IDIOMS.items():
+        if part in lower:
+            found += idiom.finditer(text)
     return sorted((span.span() for span in found), reverse=True)
 
 

@@ -3,15 +3,15 @@
 import re
 import string
 
-from receiver.checks.numbers.amounts import split
+from receiver.checks.numbers.amounts import read_iso_duration, split
 from receiver.checks.numbers.figure import Figure
 from receiver.checks.numbers.vocabulary import SCALE_LETTERS, vocabulary
 
 TOKEN_CHARACTERS = string.ascii_letters + "_-"
-TOKEN = re.compile(r"[vV]\d+(?:\.\d+)+|[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+){0,20}")
+TOKEN = re.compile(r"[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+){0,20}")
 # Letters that leave a number an amount: 160x80cm, 3rd, 2GB, 5-7-day, 1h30m, 2e5, 9am-5pm, top-10, EUR12.
 MEASURE = re.compile(
-    r"""(?: (?P<currency>[A-Z]{3}|Rs|Rp) | [a-z]+-(?=\d{1,4}\b) | x )?
+    r"""(?: (?P<currency>[A-Z]{3}|Rs|Rp) | [a-z]+-(?=\d{1,4}\b) | (?:[xX]+-?){1,4} )?
         (?: \d+ (?: [xXhdm] | min | [ap]m- | [a-z]{0,3}- ) ){0,6}
         \d+ (?: e\d\d? | (?P<suffix>[A-Za-z]*) ) (?: -[A-Za-z]?[a-z]+ )*""",
     re.VERBOSE,
@@ -20,12 +20,13 @@ DIGIT_GROUPS = re.compile(
     r"""(?: (?<=\+) (?=(?:[ ()-]{0,2}\d){9}) \d+ (?: [ -]\d+ | [ ]?\(\d+\)[ ]?\d+ ){0,6}  # +44 20 7946 0958
           | (?<=\() \d{2,5}\)[ ]?\d{3,5}[ -]?\d{4}                                        # (415) 555-0137
           | (?=(?:[ /-]?\d){7}) (?: 0\d{1,4} (?:[ /-]\d{2,8}){1,5} | \d+ (?:-\d+){2,8} )  # 020 7946 0958
-          | (?P<spaced> (?:\d{3}[ ]){2}\d{4} | \d{4}(?:[ ]\d{4}){2,7} )                   # 4242 4242 4242
+          | (?P<loose> (?:\d{3}[ ]){2}\d{4} | \d{4}(?:[ ]\d{4}){2,7} | \d{3}-\d{3}[1-9] ) # 4242 4242 4242
           | (?![1-9]\d{0,2}(?:\.\d{3})+(?!\.?\d)) \d+ (?:\.\d+){2,8}                      # 192.0.2.45
         ) (?![.,]?\d|[A-Za-z])""",
     re.VERBOSE,
 )
 ACCOUNT = re.compile(r"[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: \d{1,3})?\b")  # an IBAN, in groups of four
+VERSION = re.compile(r"\d+\.\d")
 RUNS = re.compile(r"[a-z]+|\d+")
 
 
@@ -36,14 +37,16 @@ def read_code(text: str, at: int, floor: int) -> Figure | None:
         before = text[max(floor, at - 60) : at]
         letters = before[len(before.rstrip(TOKEN_CHARACTERS)) :].rpartition("--")[2]
         start -= len(letters.lstrip("_-"))
+    if text[start:at] in ("v", "V") and VERSION.match(text, at):
+        start = at
     if start == at and (groups := DIGIT_GROUPS.match(text, at)):
         figure = _code(text, at - (text[at - 1 : at] in ("+", "(")), groups.end())
-        figure.parts = split(text, *groups.span()) if groups["spaced"] else ()
+        figure.parts = split(text, *groups.span()) if groups["loose"] else ()
         return figure
     token = ACCOUNT.match(text, start) or TOKEN.match(text, start)
     if not token or token.end() <= at or token[0].isdigit() or _is_measure(token[0]):
         return None
-    return _code(text, *token.span())
+    return read_iso_duration(text, start) or _code(text, *token.span())
 
 
 def _is_measure(token: str) -> bool:

@@ -43,6 +43,8 @@ def _targets(amount: Amount, lead: str, is_hedged: bool) -> Iterator[Target]:
         step *= 10
     if is_hedged and 0 < value / step < 50 and value % (step * 10) == 0:
         step = max(step, value / 5)
+    if is_hedged and value % 10 == 5 and value > 10 and step == 1:
+        step = 5
     if step > amount.step and (is_hedged or step >= 100):
         yield Target.around(Amount(value, step))
     if is_hedged and not cues.UNDER.search(lead) and not cues.ABOUT.search(lead):

@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from operator import ge, gt, lt
 
+from receiver.checks.numbers import cues
 from receiver.checks.numbers.claims import Answer
 from receiver.checks.numbers.evidence import Evidence
 from receiver.checks.numbers.figure import Figure
 from receiver.checks.numbers.support import THIS_ANSWER, Place, Support
-from receiver.checks.numbers.tables import Table
+from receiver.checks.numbers.tables import Table, columns_of
 from receiver.checks.numbers.vocabulary import DAY
 
 ITEM = re.compile(r"^( *)([-*•+]|[#* ]*\d\d?[.)]|\|(?![-: ]+\|)|#+|\*\*)", re.MULTILINE)
@@ -46,6 +48,25 @@ class Counts:
         for _, what, place in self._by_size.get(value, ())[:50]:
             if is_plain or any(stem in what.lower() for stem in stems):
                 return Support(place, "count", working=f"{figure.text} = the number of {what}")
+        return self._past_a_threshold(figure) if is_plain else None
+
+    def _past_a_threshold(self, figure: Figure) -> Support | None:
+        """As in "3 orders are over 100"."""
+        following = (claim for claim in self.answer.claims if 0 < claim.figure.start - figure.end < 60)
+        limit = next((claim.figure for claim in following if claim.support and claim.figure.amounts), None)
+        if limit is None:
+            return None
+        lead, bound = self.answer.before(limit, 18), limit.amounts[0].value
+        for cue, side, passes in (
+            (cues.OVER, "over", gt),
+            (cues.OVER, "from", ge),
+            (cues.UNDER, "under", lt),
+        ):
+            for table in self.evidence.tables[:20] if cue.search(lead) else ():
+                for column in columns_of(table.rows):
+                    if sum(passes(term.value, bound) for term in column) == figure.amounts[0].value:
+                        what = f"items in {table.name[:60]} {side} {limit.text}"
+                        return Support(table.place, "count", working=f"{figure.text} = the number of {what}")
         return None
 
 

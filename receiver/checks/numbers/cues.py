@@ -18,13 +18,21 @@ DIFFERENCE = _any(
 )
 PRODUCT = _any("each per for times total cost × à pro je für pour chaque cada por para ogni voor per 合計")
 SHARE_OUT = _any(
-    "each per apiece split ratio proportion instal month times pro je chacun par cada por ciascun a_testa elk 一人"
+    "each per apiece split ratio proportion instal month year half times x\\b pro je chacun par cada por ciascun a_testa elk 一人"
 )
 AVERAGE = _any("average avg mean durchschnitt schnitt moyen promedio media média gemiddeld средн 平均")
 CHANGE = _any(
     "change increase decrease up down grow grew rose rise fell drop more less higher lower off sav discount "
     "gestiegen gesunken wachstum hausse baisse aument crec cresc"
 )
+# Factors that go without saying.
+IMPLIED = {
+    2: _any("half double twice both round hälfte doppelt moitié mitad doble metade dobro metà doppio helft"),
+    12: _any(
+        "year annual month jahr jährlich monat an\\b mois mensu año anual mes\\b ano\\b mês anno mese jaar maand 年 月"
+    ),
+    7: _any("week woche semaine semana settimana"),
+}
 # What follows these is a name, which no arithmetic gives.
 NAMED = re.compile(
     r"(?:end(?:ing|s) (?:in|with)|\b(?:id|no|nr|number|code|zip|pin)\b\.?(?: is)?|[#•])[ :*`]*\Z"

@@ -34,13 +34,17 @@ DAY_FIRST = re.compile(
 AFTER_MONTH = re.compile(
     rf"(?P<only>(?:19|20)\d\d)(?![.,]?\d)|(?P<day>\d\d?){ORDINAL}?(?![\w%]|[.:]\d|,\d{{3}}\b){YEAR}"
 )
-MONTH_BEFORE = re.compile(rf"\b({WORD})(?:[.,]? | del? | the )\Z")
+LAST_WORD = re.compile(rf"[.,]?{WORD}")
 LINKED = re.compile(LINK)
 
 
-def read_date(text: str, at: int, previous: Figure | None) -> list[Figure]:
-    if stamp := TIMESTAMP.match(text, at):
-        return _timestamp(stamp)
+def read_date(text: str, at: int, length: int, previous: Figure | None) -> list[Figure]:
+    """`length` counts the digits that stand together at `at`."""
+    if length in (4, 8) and text.startswith(("19", "20"), at):
+        if stamp := TIMESTAMP.match(text, at):
+            return _timestamp(stamp)
+    elif length > 2:
+        return []
     if digits := IN_DIGITS.match(text, at):
         return _in_digits(digits)
     return _day_first(text, at) or _month_first(text, at) or _end_of_range(text, at, previous)
@@ -110,16 +114,18 @@ def _day_first(text: str, at: int) -> list[Figure]:
 
 
 def _month_first(text: str, at: int) -> list[Figure]:
-    if text[at - 1 : at] != " " or text[at - 2 : at - 1] == ":":
+    if text[at - 1 : at] != " ":
         return []
-    match = AFTER_MONTH.match(text, at)
-    before = match and MONTH_BEFORE.search(text, max(0, at - 16), at)
-    if not match or not before or not (month := _month(before[1], certain=False)):
+    lead = text[max(0, at - 20) : at - 1].removesuffix(" de").removesuffix(" del").removesuffix(" the")
+    backwards = LAST_WORD.match(lead[::-1])  # a search from the front costs ten times as much
+    word = backwards[0][::-1] if backwards else ""
+    month = _month(word.rstrip(".,"), certain=False)
+    if not month or not (match := AFTER_MONTH.match(text, at)):
         return []
-    if match["day"] and before[0].endswith(", "):
+    if match["day"] and word.endswith(","):
         return []  # "In May, 20 orders came."
     day = Day(_number(match["year"] or match["only"]), month, _number(match["day"]))
-    return _date(text, before.start(), match.end(), [day])
+    return _date(text, text.rindex(word, 0, at), match.end(), [day])
 
 
 def _end_of_range(text: str, at: int, previous: Figure | None) -> list[Figure]:

@@ -44,8 +44,9 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in WORD.findall(name))
 
 
+@lru_cache(maxsize=1024)
 def is_identifier(name: str) -> bool:
-    return not IDENTIFIERS.isdisjoint(words_of(name[-60:])[-1:])
+    return not IDENTIFIERS.isdisjoint(words_of(name)[-1:])
 
 
 def is_setting(name: str) -> bool:

@@ -14,6 +14,7 @@ class Unit(NamedTuple):
 
 MONEY = Unit("money")
 PERCENT = Unit("percent")
+TALLY = Unit("tally")  # a sum of counts
 QUANTITY = Unit("quantity")  # how many of something the data says there are
 
 

@@ -6,41 +6,54 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from receiver.checks.numbers import cues
 from receiver.checks.numbers.claims import Answer, Claim
 from receiver.checks.numbers.evidence import Evidence
-from receiver.checks.numbers.fields import is_quantity
-from receiver.checks.numbers.figure import MONEY, PERCENT, Figure
+from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY
+from receiver.checks.numbers.operations import ADDING, ANY, AS_GIVEN, BY_FACTOR, ON_DATA, SCALING, Operation
 from receiver.checks.numbers.sources import Text
 from receiver.checks.numbers.support import THIS_ANSWER
-from receiver.checks.numbers.tables import Row, Table, Term, columns_of, is_operand, term_of
+from receiver.checks.numbers.tables import (
+    Row,
+    Table,
+    Term,
+    columns_of,
+    is_operand,
+    term_of,
+    total_of,
+    totals_of,
+)
 
 WORD = re.compile(r"[^\W\d_]{2,}|\w*\d\w*")
 REACH = 40  # claims on either side
-FEW = 14
+HANDFUL, FEW, MANY = 8, 14, 60  # terms
 SHORT = 1500  # characters
 
 
 class Pool(NamedTuple):
     groups: Sequence[Sequence[Term]]
+    operations: Sequence[Operation]
     trust: float  # how likely an agent is to take its operands from here
-    name: str = ""
+    is_all_there_is: bool = False
 
 
 def nearby(answer: Answer, index: int, evidence: Evidence) -> Iterator[Pool]:
-    """The answer's own supported numbers, and the question's."""
+    """The answer's own supported numbers, and the question's: the closest first."""
     unit = answer.claims[index].figure.unit
     before, after = _around(answer, index)
     alike = [claim for claim in before if claim.figure.unit == unit]
-    yield Pool([_terms(alike[-2:])], 2, "last2")
-    yield Pool(
-        [_terms(alike[-5:]), _terms([claim for claim in after if claim.figure.unit == unit][:3])], 1, "last5"
-    )
-    worked_out = [claim for claim in alike if claim.support and claim.support.way == "arithmetic"]
-    yield Pool([_terms(worked_out[-4:])], 1, "worked")
-    yield Pool([distinct(_terms(alike[-12:]))[-6:]], 0.7, "dist6")
+    last, following = _terms(alike[-FEW:]), _terms(claim for claim in after if claim.figure.unit == unit)
+    yield Pool([last[-2:]], ADDING, 2)
+    yield Pool([last[-5:], following[:3]], ANY, 1)
+    subtotals = _terms(claim for claim in alike if claim.support and claim.support.way == "arithmetic")
+    yield Pool([subtotals[-5:]], ADDING, 1)
     asked = _in_text(evidence.question, 4)
-    yield Pool([distinct(_terms(before[-4:] + after[:2]), asked)], 1, "near")
-    yield Pool([distinct(_terms(before[-FEW:] + after[:6]), asked)], 0.4, "far")
+    yield Pool([distinct(_terms(before[-4:] + after[:2]), asked)], ANY, 1)
+    yield Pool(_paired(last[-1:], distinct(last[:-1], asked)), ADDING, 1)
+    if len(last) > 5:
+        yield Pool([distinct(last)[-6:]], ANY, 0.6)
+    if len(before) > 4 or len(after) > 2:
+        yield Pool([distinct(_terms(before[-FEW:] + after[:6]), asked)], ON_DATA, 0.4)
 
 
 def _around(answer: Answer, index: int) -> tuple[list[Claim], list[Claim]]:
@@ -56,8 +69,17 @@ def _terms(claims: Iterable[Claim]) -> list[Term]:
 
 
 def _in_text(text: Text | None, most: int) -> list[Term]:
-    figures = [figure for figure in text.figures() if is_operand(figure)] if text else []
-    return [term_of(figure, text.place) for figure in figures[-most:] if text]
+    if text is None:
+        return []
+    return [term_of(figure, text.place) for figure in [*filter(is_operand, text.figures())][-most:]]
+
+
+def _across(rows: Iterable[Row]) -> list[list[Term]]:
+    return [list(row.terms.values()) for row in rows]
+
+
+def _paired(these: Sequence[Term], those: Sequence[Term]) -> list[tuple[Term, Term]]:
+    return [(other, one) for one in these for other in those[:MANY] if other.value != one.value]
 
 
 def distinct(*groups: Iterable[Term]) -> list[Term]:
@@ -77,62 +99,62 @@ class Data:
         self.rows = [row for table in self.tables for row in table.rows if row.terms]
 
     def pools(self, index: int) -> Iterator[Pool]:
+        figure = self.answer.claims[index].figure
         before, after = _around(self.answer, index)
         near = distinct(_terms(before[-3:] + after[:2]), _in_text(self.evidence.question, 4))
+        closest = _terms(claim for claim in before[-3:] + after[:1] if claim.figure.unit == figure.unit)[-2:]
+        cited, named, counts = self._cited(index), self._named, self._lengths
+
+        # Where the sources hold only a few numbers, any of them.
         if self._everything:
-            yield Pool([distinct(self._everything, near)], 4, "everything")
-        cited_rows = self._cited(index)
-        cited = _columns(cited_rows)
-        cited_totals = distinct(
-            _total(column[-n:]) for column in cited for n in (2, 3, 4) if len(column) >= n
-        )
-        yield Pool([[total] for total in self._totals], 1, "coltotal")
-        yield Pool([[total, *self._lengths] for total in cited_totals], 1, "citedtotal")
-        yield Pool([[*column, *self._lengths] for column in cited], 1, "cited")
-        yield Pool([[*row.terms.values(), *self._lengths] for row in cited_rows], 0.7, "citedrows")
-        yield from self._fixed_pools
-        yield Pool([distinct(near, self._tariff, self._lengths)], 0.5, "tariff")
-        yield Pool([distinct(near, self._said)], 0.5, "said")
-        yield Pool([distinct(near, self._totals[:8], cited_totals)], 0.5, "totals")
-        yield Pool([distinct(near, *(row.terms.values() for row in self._named[:4]))], 0.3, "named+near")
-
-    @cached_property
-    def _fixed_pools(self) -> list[Pool]:
-        named = self._named
-        columns = [column for table in self.tables for column in _columns(table.rows)]
-        return [
-            Pool([list(row.terms.values()) for row in named[:1]], 1.5, "best row"),
-            Pool([list(row.terms.values()) for row in named[1:4]], 1, "named rows"),
-            Pool(_columns(named[:3]), 1, "named col"),
-            Pool(_columns(named), 0.4, "named col2"),
-            Pool([list(row.terms.values()) for row in self.rows if len(row.terms) > 1], 0.25, "rows"),
-            Pool(
-                [
-                    [*column, *table.beside]
-                    for table in self.tables
-                    if table.name_is_field
-                    for column in _columns(table.rows)
-                ],
-                0.5,
-                "reccols",
-            ),
-            Pool(columns, 0.25, "columns"),
+            everything = distinct(self._everything, near)
+            is_handful = len(everything) <= HANDFUL
+            yield Pool([everything], ANY, 3 if is_handful else 0.5, is_all_there_is=is_handful)
+        wording = f"{self.answer.before(figure, 30)} {self.answer.after(figure, 20)}"
+        implied = [
+            Term(n, str(n), QUANTITY, THIS_ANSWER) for n, cue in cues.IMPLIED.items() if cue.search(wording)
         ]
+        yield Pool(_paired(implied, distinct(closest, self._everything[:HANDFUL])), BY_FACTOR, 1)
+        yield Pool([self._totals], AS_GIVEN, 1)
 
-    @cached_property
-    def _everything(self) -> list[Term]:
-        """All the amounts there are, if they are few."""
-        if sum(len(row.terms) for row in self.rows) > 3 * FEW:
-            return []
-        told = (text for text in self._told if len(text.text) < SHORT)
-        terms = distinct(
-            *(row.terms.values() for row in self.rows), *(_in_text(text, FEW + 1) for text in told)
-        )
-        return terms if len(terms) <= FEW else []
+        # The rows that the conversation cites by their ids.
+        columns = columns_of(cited[-4:])
+        totals = distinct(total_of(column[-n:]) for column in columns for n in (2, 3, 4) if len(column) >= n)
+        yield Pool([totals], AS_GIVEN, 1)
+        yield Pool([[*column, *counts] for column in columns], ANY, 1)
+        yield Pool([[*row.terms.values(), *counts] for row in cited[-4:]], ON_DATA, 0.7)
+
+        # The rows that it names in words, and the tables that hold either.
+        yield Pool(_across(named[:1]), ON_DATA, 1.5)
+        yield Pool(_across(named[1:4]), ON_DATA, 0.7)
+        yield Pool(columns_of(named[:3]), ON_DATA, 1)
+        yield Pool(columns_of(named) if len(named) > 3 else [], ADDING, 0.4)
+        yield Pool(self._columns_with([*cited, *named[:3]]), ON_DATA, 0.7)
+
+        # The answer's numbers with the system message's fees, with what was said before, or with a total.
+        if figure.unit == MONEY and self._tariff:
+            yield Pool([[*self._tariff, *counts, *near]], SCALING, 0.5)
+        yield Pool(_paired(closest, distinct(self._said, self._totals[:HANDFUL], totals)), ADDING, 0.7)
+        yield Pool([distinct(near, self._said)] if self._said else [], ADDING, 0.4)
+        yield Pool([distinct(self._totals[:HANDFUL], totals)], ADDING, 0.4)
+
+        # Any one row or column.
+        if len(self.rows) <= 2 * FEW:
+            yield Pool(_across(self.rows), ON_DATA, 0.2)
+            yield Pool([column for table in self.tables for column in columns_of(table.rows)], ON_DATA, 0.2)
 
     @cached_property
     def _told(self) -> list[Text]:
         return [text for text in self.evidence.readable if text.place.source not in ("result", "context")]
+
+    @cached_property
+    def _everything(self) -> list[Term]:
+        """All the amounts there are, if they are few."""
+        if sum(len(row.terms) for row in self.rows) > MANY:
+            return []
+        told = (_in_text(text, FEW + 1) for text in self._told if len(text.text) < SHORT)
+        terms = distinct(*(row.terms.values() for row in self.rows), *told)
+        return terms if len(terms) <= FEW else []
 
     @cached_property
     def _tariff(self) -> list[Term]:
@@ -144,8 +166,8 @@ class Data:
     @cached_property
     def _said(self) -> list[Term]:
         """In the last two answers."""
-        answers = [text for text in self.evidence.readable if text.place.source == "answer"]
-        return distinct(*(_in_text(text, FEW) for text in answers[:2]))[:FEW]
+        answers = [text for text in self._told if text.place.source == "answer"]
+        return distinct(*(_in_text(text, MANY)[::-1] for text in answers[:2]))[:FEW]
 
     @cached_property
     def _lengths(self) -> list[Term]:
@@ -159,7 +181,16 @@ class Data:
         for table in self.tables:
             alike.setdefault(table.name, []).extend(table.rows)
         joined = (Table(name, rows, THIS_ANSWER) for name, rows in alike.items())
-        return distinct(*map(_column_totals, [*self.tables, *joined]))
+        return distinct(*map(totals_of, [*self.tables, *joined]))
+
+    def _columns_with(self, rows: Sequence[Row]) -> list[list[Term]]:
+        labels = {row.labels.get("") for row in rows if row.labels.get("")}
+        tables = [
+            table
+            for table in self.tables
+            if any(row in rows or not labels.isdisjoint(row.labels.values()) for row in table.rows)
+        ]
+        return [column for table in tables for column in columns_of(table.rows)][:MANY]
 
     @cached_property
     def _named(self) -> list[Row]:
@@ -168,54 +199,34 @@ class Data:
         labels = [set(WORD.findall(" ".join(row.labels.values()).lower())) for row in self.rows]
         rows_with = Counter(word for words in labels for word in words & used)
         scores = [
-            sum(1 / rows_with[word] for word in words & used) * len(words & used) / (len(words) or 1)
+            sum(1 / rows_with[word] for word in sorted(words & used)) * len(words & used) / (len(words) or 1)
             for words in labels
         ]
         ranked = sorted(range(len(scores)), key=lambda index: -scores[index])
-        return [self.rows[index] for index in ranked[:8] if scores[index]]
+        return [self.rows[index] for index in ranked[:HANDFUL] if scores[index]]
 
     @cached_property
-    def _rows_by_label(self) -> dict[str, list[Row]]:
-        rows: dict[str, list[Row]] = {}
-        for row in self.rows:
+    def _rows_by_label(self) -> dict[str, Row]:
+        """All that is known of each, this turn's values before an earlier turn's."""
+        rows: dict[str, Row] = {}
+        for row in reversed(self.rows):
             for label in row.labels.values():
-                rows.setdefault(label.lstrip("#"), []).append(row)
+                known = rows.setdefault(label.lstrip("#"), Row({"": label}))
+                known.terms.update(row.terms)
         return rows
 
     @cached_property
-    def _cited_before(self) -> list[Figure]:
-        answers = [text for text in self.evidence.readable if text.place.source in ("answer", "question")]
-        return [figure for text in reversed(answers[:6]) for figure in text.figures()]
+    def _mentioned_before(self) -> list[str]:
+        talk = [text for text in self._told if text.place.source in ("answer", "question")]
+        return [figure.text for text in reversed(talk[:6]) for figure in text.figures() if not figure.days]
 
     def _cited(self, index: int) -> list[Row]:
-        """The last few rows that the conversation has named by their ids."""
-        here = [claim.figure for claim in self.answer.claims[max(0, index - REACH) : index + 4]]
-        ids = [f.text for f in self._cited_before + here if len(f.text) > 3 and not f.days]
-        rows = []
-        for label in [label for label in dict.fromkeys(reversed(ids)) if label in self._rows_by_label][3::-1]:
-            terms = (row.terms for row in reversed(self._rows_by_label[label][:20]))
-            rows.append(Row({}, {name: term for each in terms for name, term in each.items()}))
-        return rows
-
-
-def _columns(rows: Sequence[Row]) -> list[list[Term]]:
-    return [column for column in columns_of(rows).values() if len(column) > 1]
-
-
-def _total(terms: Sequence[Term]) -> Term:
-    text = " + ".join(term.text for term in terms) if len(terms) <= 5 else f"the sum of {len(terms)} rows"
-    return Term(sum(term.value for term in terms), f"({text})", terms[0].unit, terms[0].place)
-
-
-def _column_totals(table: Table) -> Iterator[Term]:
-    columns = {name: column for name, column in columns_of(table.rows).items() if len(column) > 1}
-    quantities = next((column for name, column in columns.items() if is_quantity(name)), [])
-    for column in columns.values():
-        yield (total := _total(column))
-        yield from (_product(length, total) for length in table.beside)
-        if len(quantities) == len(column) and quantities is not column:
-            yield _total([*map(_product, quantities, column)])
-
-
-def _product(factor: Term, term: Term) -> Term:
-    return term._replace(value=factor.value * term.value, text=f"{factor.text} × {term.text}")
+        """The last few rows that the conversation has named by their ids, the latest last."""
+        here = (claim.figure for claim in self.answer.claims[max(0, index - REACH) : index + 4])
+        mentioned = self._mentioned_before + [figure.text for figure in here if not figure.days]
+        ids = [
+            text
+            for text in dict.fromkeys(reversed(mentioned))
+            if len(text) > 3 and text in self._rows_by_label
+        ]
+        return [self._rows_by_label[label] for label in reversed(ids[:HANDFUL])]

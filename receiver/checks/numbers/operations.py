@@ -18,25 +18,29 @@ class Group(NamedTuple):
     percents: Sequence[Term] = ()
 
 
-def _runs(terms: Sequence[Term], shortest: int) -> Iterator[tuple[float, Sequence[Term]]]:
-    """Neighbours, with their sum."""
+def _runs(terms: Sequence[Term]) -> Iterator[tuple[float, Sequence[Term]]]:
+    """Two or more neighbours, with their sum. A long list is taken only whole."""
     if len(terms) > LONGEST_RUN:
         yield sum(term.value for term in terms), terms
         return
-    for first in range(len(terms)):
-        total = 0.0
-        for last in range(first, len(terms)):
+    for first in range(len(terms) - 1):
+        total = terms[first].value
+        for last in range(first + 1, len(terms)):
             total += terms[last].value
-            if last - first + 1 >= shortest:
-                yield total, terms[first : last + 1]
+            yield total, terms[first : last + 1]
 
 
 def _bracketed(terms: Sequence[Term]) -> str:
-    return f"({' + '.join(['{}'] * len(terms))})" if len(terms) > 1 else "{}"
+    return f"({' + '.join(['{}'] * len(terms))})"
+
+
+def themselves(group: Group) -> Iterator[Result]:
+    """For operands that are already worked out, such as the totals of columns."""
+    return ((term.value, "{}", (term,)) for term in group.amounts)
 
 
 def totals(group: Group) -> Iterator[Result]:
-    return ((total, " + ", run) for total, run in _runs(group.amounts, 2))
+    return ((total, " + ", run) for total, run in _runs(group.amounts))
 
 
 def running_totals(group: Group) -> Iterator[Result]:
@@ -51,7 +55,7 @@ def sums(group: Group) -> Iterator[Result]:
 def subsets(group: Group) -> Iterator[Result]:
     for size in (3, 4, 5):
         for terms in combinations(group.amounts, size):
-            yield sum(term.value for term in terms), " + ", terms
+            yield sum([term.value for term in terms]), " + ", terms
 
 
 def differences(group: Group) -> Iterator[Result]:
@@ -59,70 +63,63 @@ def differences(group: Group) -> Iterator[Result]:
         yield a.value - b.value, " − ", (a, b) if a.value >= b.value else (b, a)
 
 
-def remainders(group: Group) -> Iterator[Result]:
-    for total, run in _runs(group.amounts, 2):
-        for whole in group.amounts:
-            if len(run) <= 4 and whole not in run:
-                yield whole.value - total, "{} − " + _bracketed(run), (whole, *run)
-
-
 def leftovers(group: Group) -> Iterator[Result]:
     """One amount, less all that follow it."""
-    for first, whole in enumerate(group.amounts[-LONGEST_RUN:-2]):
-        rest = group.amounts[-LONGEST_RUN:][first + 1 :]
-        if (left := whole.value - sum(term.value for term in rest)) >= 0:
-            yield left, " − ", (whole, *rest)
+    terms = group.amounts[-LONGEST_RUN:]
+    for first, whole in enumerate(terms[:-2]):
+        if (left := whole.value - sum(term.value for term in terms[first + 1 :])) >= 0:
+            yield left, " − ", terms[first:]
 
 
-def themselves(group: Group) -> Iterator[Result]:
-    """Totals of columns are operands, and results too."""
-    return ((term.value, "{}", (term,)) for term in group.amounts if term.text.endswith(")"))
+def remainders(group: Group) -> Iterator[Result]:
+    for total, run in _runs(group.amounts):
+        if len(run) <= 4:
+            form = "{} − " + _bracketed(run)
+            yield from ((a.value - total, form, (a, *run)) for a in group.amounts if a not in run)
 
 
 def net_changes(group: Group) -> Iterator[Result]:
-    for (a, b), (c, d) in combinations(combinations(group.amounts, 2), 2):
-        if len({a, b, c, d}) == 4:
+    for terms in combinations(group.amounts, 4):
+        for a, b, c, d in ((terms[0], terms[i], *terms[1:i], *terms[i + 1 :]) for i in (1, 2, 3)):
             yield a.value + b.value - c.value - d.value, "({} + {}) − ({} + {})", (a, b, c, d)
 
 
 def products(group: Group) -> Iterator[Result]:
-    for factor in group.factors:
-        for amount in group.amounts:
-            if amount is not factor:
-                yield factor.value * amount.value, " × ", (factor, amount)
+    for n in group.factors:
+        yield from ((n.value * a.value, " × ", (n, a)) for a in group.amounts if a is not n)
 
 
 def multiples(group: Group) -> Iterator[Result]:
     for n in group.factors:
         for a, b in combinations((amount for amount in group.amounts if amount is not n), 2):
-            yield n.value * (a.value + b.value), "{} × ({} + {})", (n, a, b)
-            yield (
-                n.value * (a.value - b.value),
-                "{} × ({} − {})",
-                (n, a, b) if a.value > b.value else (n, b, a),
-            )
+            if a.value != b.value:
+                yield n.value * (a.value + b.value), "{} × ({} + {})", (n, a, b)
+                yield n.value * (a.value - b.value), "{} × ({} − {})", (n, a, b)
 
 
 def bills(group: Group) -> Iterator[Result]:
+    """So many at one price, with a fee or a credit."""
     for n in group.factors:
         for a, b in permutations((amount for amount in group.amounts if amount is not n), 2):
-            yield n.value * a.value + b.value, "{} × {} + {}", (n, a, b)
-            yield n.value * a.value - b.value, "{} × {} − {}", (n, a, b)
+            if a.value > b.value / n.value:
+                yield n.value * a.value + b.value, "{} × {} + {}", (n, a, b)
+                yield n.value * a.value - b.value, "{} × {} − {}", (n, a, b)
 
 
 def quotients(group: Group) -> Iterator[Result]:
+    divisors = dict.fromkeys((*group.factors, *group.amounts))
     for a in group.amounts:
-        for b in {*group.factors, *group.amounts}:
-            if b.value and a is not b:
-                yield a.value / b.value, " ÷ ", (a, b)
+        yield from ((a.value / b.value, " ÷ ", (a, b)) for b in divisors if b.value and a is not b)
 
 
 def averages(group: Group) -> Iterator[Result]:
-    for total, run in _runs(group.amounts, 2):
-        mean = (
-            f"{_bracketed(run)} ÷ {len(run)}" if len(run) <= 8 else f"the mean of {len(run)} values from {{}}"
-        )
-        yield total / len(run), mean, run
+    for total, run in _runs(group.amounts):
+        n = len(run)
+        yield total / n, f"{_bracketed(run)} ÷ {n}" if n <= 8 else f"the mean of {n} values from {{}}", run
+
+
+def whole_averages(group: Group) -> Iterator[Result]:
+    return (result for result in averages(group) if len(group.amounts) in (3, len(result[2])))
 
 
 def percentages(group: Group) -> Iterator[Result]:
@@ -136,9 +133,7 @@ def percentages(group: Group) -> Iterator[Result]:
 
 
 def shares(group: Group) -> Iterator[Result]:
-    for a, b in permutations(group.amounts, 2):
-        if b.value:
-            yield 100 * a.value / b.value, " ÷ ", (a, b)
+    return ((100 * a.value / b.value, " ÷ ", (a, b)) for a, b in permutations(group.amounts, 2) if b.value)
 
 
 def shares_of_all(group: Group) -> Iterator[Result]:
@@ -160,28 +155,34 @@ def complements(group: Group) -> Iterator[Result]:
 class Operation(NamedTuple):
     results: Callable[[Group], Iterator[Result]]
     cue: re.Pattern[str] | None
-    # How readily it is believed, with the cue and without.
+    # How readily it is believed, with its cue and without.
     cued: float
     uncued: float
 
 
-ON_AMOUNTS = (
-    Operation(themselves, cues.TOTAL, 1, 0.7),
-    Operation(totals, cues.TOTAL, 1, 0.3),
-    Operation(differences, cues.DIFFERENCE, 1, 0.3),
+AS_GIVEN = (Operation(themselves, cues.TOTAL, 1, 0.5),)
+ADDING = (Operation(totals, cues.TOTAL, 1, 0.3), Operation(differences, cues.DIFFERENCE, 1, 0.3))
+SCALING = (Operation(products, cues.PRODUCT, 0.4, 0.15), Operation(percentages, None, 0.5, 0.5))
+BY_FACTOR = (Operation(products, None, 1, 1), Operation(quotients, None, 1, 1))
+ON_DATA = (
+    *ADDING,
+    *SCALING,
     Operation(running_totals, cues.TOTAL, 2, 0),
+    Operation(sums, cues.TOTAL, 0.3, 0.05),
+    Operation(whole_averages, cues.AVERAGE, 1, 0),
+    Operation(averages, cues.AVERAGE, 0.4, 0),
+    Operation(quotients, cues.SHARE_OUT, 0.4, 0.01),
+    Operation(subsets, cues.TOTAL, 0.1, 0.03),
+    Operation(net_changes, cues.DIFFERENCE, 0.03, 0),
+)
+ANY = (
+    *ON_DATA,
     Operation(leftovers, None, 0.5, 0.5),
-    Operation(products, cues.PRODUCT, 0.4, 0.15),
-    Operation(sums, cues.TOTAL, 0.3, 0.1),
-    Operation(percentages, None, 0.5, 0.5),
-    Operation(averages, cues.AVERAGE, 1, 0),
-    Operation(quotients, cues.SHARE_OUT, 0.4, 0.02),
     Operation(remainders, cues.DIFFERENCE, 0.2, 0.05),
     Operation(multiples, cues.PRODUCT, 0.1, 0.05),
     Operation(bills, cues.TOTAL, 0.05, 0.02),
-    Operation(subsets, cues.TOTAL, 0.1, 0.05),
-    Operation(net_changes, cues.DIFFERENCE, 0.05, 0),
 )
+# A percentage is worked out from amounts, or from other percentages.
 TO_PERCENT = (
     Operation(changes, cues.CHANGE, 1, 0.3),
     Operation(shares, cues.CHANGE, 0.2, 1),

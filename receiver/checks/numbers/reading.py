@@ -1,21 +1,38 @@
 """Clean text to figures. Answers and sources are read alike."""
 
 import re
+from itertools import pairwise
 
-from receiver.checks.numbers.amounts import read_amount
+from receiver.checks.numbers.amounts import SIGNS, read_amount, read_numeral
 from receiver.checks.numbers.codes import read_code
 from receiver.checks.numbers.dates import read_date
-from receiver.checks.numbers.figure import Figure
+from receiver.checks.numbers.figure import MONEY, Amount, Figure
 from receiver.checks.numbers.times import add_calendar_readings, read_time
 from receiver.checks.numbers.words import read_myriads, read_words
 
-# The group is set where a number ends a JSON value: it can then be nothing but an amount.
-NEXT_DIGIT = re.compile(r'[0-9](?:(?<![A-Za-z_+-][0-9])(?<![^:,] [0-9])\d*(?:\.\d+)?(["\\}]|, ?\\*"))?')
+DIGITS = re.compile(
+    r"""[0-9]
+        (?P<closed>  # it is a whole JSON value, and so nothing but a numeral
+            (?: (?<=[":][0-9]) | (?<=":[ ][0-9]) ) (?= \d* (?:\.\d+)? (?: ["\\}] | ,[ ]?\\*" ) ) )?
+        \d{0,8}""",
+    re.VERBOSE,
+)
+LOOK_AHEAD = 40
+RANGE = re.compile(r" ?[-–~] ?[$€£]?| (?:to|bis|à|a|tot) [$€£]?")
+COUNTED = re.compile(r" (?!on |daily|every |from )\w")
 
 
 def read(text: str) -> list[Figure]:
     """Read every figure, in order."""
     figures = read_digits(text, 0, len(text))
+    for low, high in pairwise(figures):
+        if (
+            high.start - low.end < 8
+            and low.amounts
+            and high.amounts
+            and RANGE.fullmatch(text, low.end, high.start)
+        ):
+            _as_range(low, high, text)
     if spelled := read_words(text):
         both, figures = sorted(figures + spelled, key=lambda figure: figure.start), []
         for figure in both:
@@ -24,30 +41,52 @@ def read(text: str) -> list[Figure]:
     return figures
 
 
+def _as_range(low: Figure, high: Figure, text: str) -> None:
+    """The two ends share what is written once: $40–55k, 10-15%. With nothing, 9 to 5 may be hours."""
+    first, last = low.amounts[0], high.amounts[-1]
+    if high.text[-1].isalpha() and low.text[-1].isdigit() and 0 < first.value < last.value:
+        scale = high.amounts[0].value / last.value
+        low.amounts = (*low.amounts, Amount(round(first.value * scale, 6), first.step * scale))
+    if first.value <= last.value or high.unit != MONEY:
+        low.unit, high.unit = low.unit or high.unit, high.unit or low.unit
+    if low.is_bare_integer and high.is_bare_integer and 5 < first.value < 13 and last.value < 24:
+        if not COUNTED.match(text, high.end):
+            low.times = (int(first.value) * 3600,)
+            high.times = (int(last.value + 12 * (last.value <= first.value)) * 3600,)
+
+
 def read_digits(text: str, start: int, stop: int) -> list[Figure]:
     """Read the figures whose first digit lies between `start` and `stop`."""
     figures: list[Figure] = []
     done = start
-    while (digit := NEXT_DIGIT.search(text, done)) and (at := digit.start()) < stop:
-        previous = figures[-1] if figures else None
-        found = [] if digit[1] else _other_than_amount(text, at, previous)
-        if not found:
-            found = [read_amount(text, at)]
-            if found[0].amounts:
-                add_calendar_readings(text, found[0])
-        figures += found
-        done = found[-1].end
+    while (digits := DIGITS.search(text, done, stop + LOOK_AHEAD)) and digits.start() < stop:
+        figures += _figures_at(text, digits, figures[-1] if figures else None)
+        done = figures[-1].end
     return figures
 
 
-def _other_than_amount(text: str, at: int, previous: Figure | None) -> list[Figure]:
-    floor = previous.end if previous else 0
+def _figures_at(text: str, digits: re.Match[str], previous: Figure | None) -> list[Figure]:
+    at = digits.start()
+    if digits["closed"] is not None:
+        figure = read_numeral(text, at)
+    elif text[at - 1 : at] not in SIGNS and (others := _other_than_amounts(text, digits, previous)):
+        return others
+    else:
+        figure = read_amount(text, at)
+    if figure.amounts:
+        add_calendar_readings(text, figure)
+    return [figure]
+
+
+def _other_than_amounts(text: str, digits: re.Match[str], previous: Figure | None) -> list[Figure]:
+    at, length = digits.start(), digits.end() - digits.start()
     before = text[at - 1 : at]
-    if not (before.isascii() and before.isalpha()):
-        if dates := read_date(text, at, previous):
+    if not (before.isalpha() and before.isascii()):
+        if dates := read_date(text, at, length, previous):
             return dates
-        if figure := read_time(text, at) or read_myriads(text, at):
+        if figure := (length < 3 and read_time(text, at)) or (not text.isascii() and read_myriads(text, at)):
             return [figure]
+    floor = previous.end if previous else 0
     if previous and previous.amounts and at - floor < 5 and text[floor:at].rstrip("-").isalpha():
         floor = at  # the x of 160x80 starts no code
     code = read_code(text, at, floor)

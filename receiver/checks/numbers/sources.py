@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from receiver.checks.numbers.cleaning import Shifts, clean_source, stored_offset
+from receiver.checks.numbers.cleaning import clean_source, stored_offset
 from receiver.checks.numbers.figure import Figure
 from receiver.checks.numbers.reading import read, read_digits
 from receiver.checks.numbers.support import Place
@@ -12,7 +12,7 @@ from receiver.run import Number, Run, Turn
 
 LONGEST_FIGURE = 40
 MOST_HITS, MOST_READS = 20_000, 200  # for one spelling in one text
-READ_WHOLE = 300_000  # characters for each run; beyond them, a number is found only by its spelling
+READ_WHOLE = 200_000  # characters for each run; beyond them, a number is found only by its spelling
 FIELD = re.compile(r'(\w{1,40})\\*"?\s?[:=]\s?\\*"?[-$]?\Z')
 
 
@@ -21,8 +21,6 @@ class Text:
 
     def __init__(self, stored: str, place: Place, name: str) -> None:
         self.stored, self.place, self.name = stored, place, name
-        self.text: str
-        self.shifts: Shifts
         self.text, self.shifts = clean_source(stored)
         self._figures: list[Figure] | None = None
         self._index: dict[object, list[Figure]] | None = None
@@ -39,6 +37,8 @@ class Text:
             reads += 1
             start = max(0, at - LONGEST_FIGURE)
             start = max(start, text.rfind('"', start, at), text.rfind("\n", start, at))
+            if text[at - 1 : at] in (" ", "$") and text[at - 3 : at - 2].islower():
+                start = at  # after a word, so no earlier figure runs into it
             for figure in read_digits(text, start, end):
                 if figure.end > at:
                     yield figure

@@ -1,7 +1,7 @@
 """See a source as tables, so that arithmetic can keep to one row or one column of it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from math import isfinite
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from receiver.checks.numbers.cleaning import clean
 from receiver.checks.numbers.fields import is_identifier, kinds_of_field
-from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, Figure, Unit
+from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, TALLY, Figure, Unit
 from receiver.checks.numbers.reading import read_digits
 from receiver.checks.numbers.sources import Text
 from receiver.checks.numbers.support import Place
@@ -17,6 +17,8 @@ from receiver.checks.payload import DEEPEST, decoded
 
 MOST_ROWS, MOST_CELLS = 500, 60
 LONGEST_CELL = 24
+AMOUNT_CELL = re.compile(r"\W*(?:[A-Z]{3} ?|[A-Z]{1,2}\$)?\W*\d[\d.,' \u00a0\u202f]*\D*")
+DIGIT = re.compile(r"\d")
 SENTENCE = re.compile(r"(?:[^\n.]|\.(?! [A-Z]))+")
 
 
@@ -29,8 +31,13 @@ class Term(NamedTuple):
     place: Place
     span: tuple[int, int] | tuple[None, None] = (None, None)
 
+    @property
+    def is_count(self) -> bool:
+        """Small and whole, with nothing to say what it is."""
+        return self.unit is None and self.value < 25 and self.value % 1 == 0
 
-@dataclass(slots=True)
+
+@dataclass(slots=True, eq=False)
 class Row:
     labels: dict[str, str] = field(default_factory=dict)  # its text, by field
     terms: dict[str, Term] = field(default_factory=dict)
@@ -42,16 +49,40 @@ class Table:
     rows: list[Row]
     place: Place
     length: int | None = None  # for a list of items
-    name_is_field: bool = False
     beside: list[Term] = field(default_factory=list)  # the lengths of the lists next to it
 
 
-def columns_of(rows: Iterable[Row]) -> dict[str, list[Term]]:
-    columns: dict[str, list[Term]] = {}
+def _fields(rows: Iterable[Row]) -> dict[str, list[Term]]:
+    fields: dict[str, list[Term]] = {}
     for row in rows:
         for name, term in row.terms.items():
-            columns.setdefault(name, []).append(term)
-    return columns
+            fields.setdefault(name, []).append(term)
+    return {name: column for name, column in fields.items() if len(column) > 1}
+
+
+def columns_of(rows: Iterable[Row]) -> list[list[Term]]:
+    return list(_fields(rows).values())
+
+
+def total_of(terms: Sequence[Term]) -> Term:
+    text = " + ".join(term.text for term in terms) if len(terms) <= 5 else f"the sum of {len(terms)} rows"
+    unit = TALLY if all(term.is_count for term in terms) else terms[0].unit
+    return Term(sum(term.value for term in terms), f"({text})", unit, terms[0].place)
+
+
+def totals_of(table: Table) -> Iterator[Term]:
+    """Of each column: as it stands, for each of the items beside it, and by each row's quantity."""
+    columns = columns_of(table.rows)
+    quantities = next((column for column in columns if column[0].unit == QUANTITY), [])
+    for column in columns:
+        yield (total := total_of(column))
+        yield from (_product(length, total) for length in table.beside)
+        if len(quantities) == len(column) and quantities is not column:
+            yield total_of([*map(_product, quantities, column)])
+
+
+def _product(factor: Term, term: Term) -> Term:
+    return term._replace(value=factor.value * term.value, text=f"{factor.text} × {term.text}")
 
 
 def term_of(figure: Figure, place: Place) -> Term:
@@ -67,7 +98,7 @@ def _tables(value: object, name: str, place: Place, depth: int) -> Iterator[Tabl
     if not depth or name == "messageLog":
         return
     if isinstance(value, str):
-        if len(value) > LONGEST_CELL or " " in value or "\n" in value:
+        if "\n" in value or (" " in value and DIGIT.search(value)):
             yield from _of_prose(value, name, place)
     elif isinstance(value, dict) and not _is_keyed_list(value):
         yield Table(name, [_row(value.items(), place)], place)
@@ -89,7 +120,6 @@ def _within(record: dict[str, object], place: Place, depth: int) -> Iterator[Tab
         if isinstance(value, list | dict) or (isinstance(value, str) and len(value) > LONGEST_CELL):
             for table in _tables(value, name, place, depth - 1):
                 if table.name == name:
-                    table.name_is_field = True
                     others = {length for other, length in lists.items() if other != name and length > 1}
                     table.beside = [Term(length, str(length), QUANTITY, place) for length in sorted(others)]
                 yield table
@@ -142,7 +172,7 @@ def _term(cell: str | float, place: Place) -> Term | None:
     if not isinstance(cell, str):
         is_amount = not isinstance(cell, bool) and abs(cell) < 1e15 and isfinite(cell)
         return Term(cell, f"{cell:.15g}", None, place) if is_amount else None
-    if len(cell) > LONGEST_CELL or cell[:4].isalpha():
+    if len(cell) > LONGEST_CELL or not AMOUNT_CELL.fullmatch(cell):
         return None
     figures = read_digits(cleaned := clean(cell), 0, len(cell))
     if len(figures) != 1 or not is_operand(figures[0]):

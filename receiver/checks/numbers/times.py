@@ -24,6 +24,7 @@ TIME = re.compile(
 LATER_AHEAD = re.compile(rf"(?: ?[-–] ?| \w{{2,5}} )\d\d?(?:[:.]\d\d)? ?(?:{LATER})", re.IGNORECASE)
 LATER_BEFORE = ("午後", "下午", "晚上", "오후", "오후 ")
 AT = (" at ", " las ", " um ", " à ", " às ", " alle ", " ore ", " om ", "kl. ", " kl ", " в ")
+COMPACT_DATE = re.compile(r"(20[0-4]\d)(0[1-9]|1[0-2])([0-2]\d|3[01])")
 O_CLOCK = re.compile(r" ?(?:h|heures)\b")
 ORDINAL = ("st", "nd", "rd", "th")
 
@@ -64,5 +65,7 @@ def add_calendar_readings(text: str, figure: Figure) -> None:
         return
     if value <= 31 and (text.startswith((*ORDINAL, "日", "号"), figure.end)):
         figure.days = (Day(None, None, int(value)),)
+    elif len(figure.text) == 8 and (day := COMPACT_DATE.fullmatch(figure.text)):
+        figure.days = (Day(int(day[1]), int(day[2]), int(day[3])),)
     elif 1900 <= value < 2100 and figure.unit is None:
         figure.days = (Day(int(value), None, None),)

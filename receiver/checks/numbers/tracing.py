@@ -10,13 +10,14 @@ from receiver.checks.numbers.counts import Counts
 from receiver.checks.numbers.equations import Equation, check_equation, equations
 from receiver.checks.numbers.evidence import Evidence
 from receiver.checks.numbers.figure import Figure
-from receiver.checks.numbers.moments import Calendar
+from receiver.checks.numbers.moments import Moments
 from receiver.checks.numbers.near_misses import NearMisses
 from receiver.checks.numbers.operands import Data, Pool, nearby
+from receiver.checks.numbers.reckoning import Reckoning
 from receiver.checks.numbers.sources import Text, within_reach
 from receiver.checks.numbers.support import Support
 
-MOST_SEARCHES = 150  # for the working of one answer's claims; written equations are not counted
+MOST_SEARCHES = 200  # for the working of one answer's claims; written equations are not counted
 
 
 class Tracer:
@@ -30,8 +31,9 @@ class Tracer:
         inputs: Callable[[], Sequence[Text]],
     ) -> None:
         self.answer, self.evidence, self.remembered, self.inputs = answer, evidence, remembered, inputs
-        self.searches = 0
-        self.found: dict[object, Support] = {}
+        self._searches = 0
+        self._workings: dict[object, Support] = {}
+        self._tried_nearby: set[tuple[int, int]] = set()
 
     def run(self) -> None:
         for stage in (
@@ -51,7 +53,7 @@ class Tracer:
         self._quote(matching.by_spelling, self.evidence.texts)
 
     def _worked_out_nearby(self) -> None:
-        self._work(lambda index: self._search(index, nearby(self.answer, index, self.evidence)))
+        self._work(self._from_nearby)
 
     def _restated(self) -> None:
         """In any spelling, rounded, in another unit, or counted."""
@@ -59,9 +61,8 @@ class Tracer:
         counts = Counts(self.answer, self.evidence)
         for claim in self.answer.unsupported():
             if claim.figure.amounts:
-                claim.support = rounded(claim.figure, self.answer, self.evidence) or counts.support(
-                    claim.figure
-                )
+                support = rounded(claim.figure, self.answer, self.evidence)
+                claim.support = support or counts.support(claim.figure)
 
     def _in_earlier_turns(self) -> None:
         if texts := self.remembered():
@@ -70,15 +71,11 @@ class Tracer:
             self._restated()
 
     def _worked_out(self) -> None:
-        data, calendar = Data(self.answer, self.evidence), Calendar(self.answer, self.evidence)
+        data, moments = Data(self.answer, self.evidence), Moments(self.evidence)
 
         def find(index: int) -> Support | None:
-            pools = (
-                pool
-                for each in (nearby(self.answer, index, self.evidence), data.pools(index))
-                for pool in each
-            )
-            return calendar.support(index) or self._search(index, pools)
+            reckoned = Reckoning(self.answer, index, moments).support()
+            return reckoned or self._from_nearby(index) or self._search(index, data.pools(index))
 
         if self._work(find):
             self._work(find)  # a total may stand before its parts
@@ -89,6 +86,7 @@ class Tracer:
         self._quote(matching.by_spelling, texts)
         self._quote(matching.by_value, within_reach(texts))
         if 0 < len(self.answer.unsupported()) < left:
+            self.evidence = Evidence([*self.evidence.texts, *texts], self.evidence.now)
             self._worked_out()
 
     def _near_misses(self) -> None:
@@ -110,22 +108,31 @@ class Tracer:
     def _work(self, find: Callable[[int], Support | None]) -> bool:
         """Go in order, so that one result can be the next one's operand. Tells whether any was found."""
         left = len(self.answer.unsupported())
-        found = self.found
         for index, claim in enumerate(self.answer.claims):
-            if equation := self._equations.get(claim.figure.start):
+            figure = claim.figure
+            if equation := self._equations.get(figure.start):
                 claim.is_refuted = check_equation(equation) is False and equation.is_stated
-            key = (
-                (claim.figure.amounts[0].value, claim.figure.unit)
-                if claim.figure.amounts
-                else tuple(claim.figure.days or claim.figure.times)
-            )
-            claim.support = claim.support or found.get(key)
-            if claim.support is None and self.searches < MOST_SEARCHES:
-                self.searches += 1
+            claim.support = claim.support or self._workings.get(_meaning(figure))
+            if claim.support is None and not figure.code and self._searches < MOST_SEARCHES:
+                self._searches += 1
                 claim.support = find(index)
-            if claim.support and claim.support.working and key:
-                found[key] = claim.support
+            if claim.support and claim.support.working:
+                self._workings[_meaning(figure)] = claim.support
         return len(self.answer.unsupported()) < left
+
+    def _from_nearby(self, index: int) -> Support | None:
+        state = (index, len(self.answer.unsupported()))
+        if state in self._tried_nearby:  # and nothing has been found since
+            return None
+        self._tried_nearby.add(state)
+        return self._search(index, nearby(self.answer, index, self.evidence))
 
     def _search(self, index: int, pools: Iterable[Pool]) -> Support | None:
         return arithmetic.search(self.answer.claims[index], self.answer, self.evidence.asked, pools)
+
+
+def _meaning(figure: Figure) -> object:
+    """The same for a number that the answer repeats."""
+    if figure.amounts:
+        return figure.amounts[0].value, figure.unit
+    return (*figure.days, *figure.times, figure.code)

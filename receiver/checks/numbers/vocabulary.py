@@ -50,6 +50,11 @@ OTHER_UNITS = {
     "pounds yen rupees reais pesos dólares francs franken руб рублей ريال درهم",
     Unit("mass", 453.59237): "lb lbs",
     Unit("mass", 28.349523): "oz",
+    Unit("energy"): "wh",
+    Unit("energy", 1e3): "kwh",
+    Unit("energy", 1e6): "mwh",
+    Unit("power"): "w watt watts",
+    Unit("power", 1e3): "kw",
     CELSIUS: "°c celsius",
     FAHRENHEIT: "°f fahrenheit",
 }
@@ -57,7 +62,7 @@ OTHER_UNITS = {
 SCALE_LETTERS = {"k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "MM": 1e6, "B": 1e9, "b": 1e9, "T": 1e12}
 OTHER_SCALES = {
     "dozen": 12, "hundred": 1e2, "lakh": 1e5, "lakhs": 1e5, "crore": 1e7, "crores": 1e7,
-    "mn": 1e6, "bn": 1e9, "tn": 1e12,
+    "cents": 0.01, "pence": 0.01, "centimes": 0.01, "centavos": 0.01, "mn": 1e6, "bn": 1e9, "tn": 1e12,
 }  # fmt: skip
 
 # A scale or unit in one language, and an everyday word in a commoner one.

@@ -15,10 +15,10 @@ WORD = re.compile(r"\w+(?:-\w+)*")
 A_DOZEN = re.compile(r"\b(half )?a dozen\b", re.IGNORECASE)
 MYRIADS = "万萬億亿兆만억"
 HAN = re.compile(
-    rf"(?:\d[\d,.]{{0,15}}[十百千천{MYRIADS}]+){{1,4}}(?:\d[\d,]{{0,4}}(?<!,))?"
+    rf"(?:\d[\d,.]{{0,15}}[十百千천{MYRIADS}]+(?:(?<=[만억]) (?=\d))?){{1,4}}(?:\d[\d,]{{0,4}}(?<!,))?"
     rf"|[〇零一二两三四五六七八九十百千{MYRIADS}]{{1,20}}(?=[円元個个件人名日天泊枚冊台本回週周つ])"
 )
-HAN_PIECE = re.compile(r"\d[\d,]*(?:\.\d+)?|[^,.]")
+HAN_PIECE = re.compile(r"\d[\d,]*(?:\.\d+)?|[^,. ]")
 KOREAN = {"천": 1e3, "만": 1e4, "억": 1e8, "两": 2.0}
 
 
