@@ -1,4 +1,4 @@
-"""Installs Node and n8n once per machine, outside the checkout: about 3 minutes and 2.5 GB."""
+"""Installs Node and n8n once per machine, outside the checkout: a few minutes and 2.5 GB."""
 
 import asyncio
 import fcntl

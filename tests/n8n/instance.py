@@ -5,12 +5,13 @@ import json
 import os
 import secrets
 import signal
+import socket
 import subprocess
 import uuid
 
 import httpx
 
-from tests.harness import eventually, free_port
+from tests.harness import eventually
 from tests.n8n import install
 
 OFFLINE = {
@@ -27,9 +28,17 @@ OFFLINE = {
 }
 
 
+def _quiet_port():
+    """A free port below those that the system hands out, any of which may be taken while n8n boots."""
+    while True:
+        port = 20_000 + secrets.randbelow(12_000)
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+
+
 @contextlib.contextmanager
 def running_n8n(home, model_url):
-    command, port = install.n8n_command(), free_port()
+    command, port = install.n8n_command(), _quiet_port()
     url = f"http://127.0.0.1:{port}"
     env = {
         **OFFLINE,
@@ -38,7 +47,7 @@ def running_n8n(home, model_url):
         "N8N_LISTEN_ADDRESS": "127.0.0.1",
         "N8N_HOST": "127.0.0.1",
         "N8N_PORT": str(port),
-        "N8N_RUNNERS_BROKER_PORT": str(free_port()),
+        "N8N_RUNNERS_BROKER_PORT": str(_quiet_port()),
         "N8N_SECURE_COOKIE": "false",
         "GROQ_BASE_URL": model_url,  # Groq's credential has no field for it
     }
