@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint test-browser test-n8n test-faults bench
+.PHONY: run test lint test-wheel test-browser test-n8n test-faults bench
 
 run: .venv/.installed
 	@echo "For the flightlog command in another terminal:  . $(CURDIR)/$(BIN)/activate"
@@ -17,6 +17,9 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+test-wheel: .venv/.installed-dev
+	$(BIN)/pytest -q tests/wheel
+
 # Needs chromium on the PATH.
 test-browser: .venv/.installed-dev
 	$(BIN)/pytest -q tests/browser
@@ -25,7 +28,7 @@ test-browser: .venv/.installed-dev
 test-n8n: .venv/.installed-dev
 	$(BIN)/pytest -q tests/n8n
 
-# RUNS=2000 FUZZ_SECONDS=5 is the quick form.
+# Needs pgbouncer. RUNS=2000 FUZZ_SECONDS=5 is the quick form.
 test-faults: .venv/.installed-dev
 	$(BIN)/pytest -q tests/faults
 

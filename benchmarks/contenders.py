@@ -75,7 +75,7 @@ def mlflow(folder: Path, url: str) -> Iterator[Server]:
             [home / "bin/pip", "install", "-q", f"mlflow=={MLFLOW}.*", "psycopg2-binary"], check=True
         )
     port = harness.free_port()
-    store = "postgresql://{user}:{password}@{host}:{port}/{dbname}".format(**conninfo_to_dict(url))
+    store = "postgresql+psycopg2://{user}:{password}@{host}:{port}/{dbname}".format(**conninfo_to_dict(url))
     command = [str(home / "bin/mlflow"), "server", f"--backend-store-uri={store}", f"--workers={WORKERS}"]
     command += ["--host=127.0.0.1", f"--port={port}"]
     quiet = {
@@ -174,9 +174,9 @@ def _serving(
             harness.eventually(answers, 300)
             yield process, time.perf_counter() - began
         finally:
-            children = process.children(recursive=True)
-            process.terminate()
-            process.wait(60)
-            for child in children:
-                with suppress(psutil.NoSuchProcess):
-                    child.terminate()
+            if process.poll() is None:
+                family = [process, *process.children(recursive=True)]
+                for member in family:
+                    with suppress(psutil.NoSuchProcess):
+                        member.terminate()
+                psutil.wait_procs(family, 30)

@@ -21,18 +21,23 @@ class Settings:
     home: Path
     bind: str
     url: str
+    workflow_url: str
     api_key: str | None
     admin_key: str | None
     timezone: str | None
 
 
 def load() -> Settings:
-    bind = _variable("BIND") or "127.0.0.1:8480"
+    host, port = _bind()
+    # Node may resolve localhost to ::1, where nothing listens.
+    local = "127.0.0.1" if host in ("0.0.0.0", "[::]", "localhost") else host
+    url = _address("URL") or f"http://{local}:{port}"
     return Settings(
         database_url=_variable("DATABASE_URL"),
         home=Path(_variable("HOME") or platformdirs.user_data_dir("flightlog")).expanduser().resolve(),
-        bind=bind,
-        url=_address(bind),
+        bind=f"{host}:{port}",
+        url=url,
+        workflow_url=_address("WORKFLOW_URL") or url,
         api_key=_variable("API_KEY"),
         admin_key=_variable("ADMIN_KEY"),
         timezone=_timezone(),
@@ -43,16 +48,19 @@ def _variable(name: str) -> str | None:
     return os.environ.get(f"FLIGHTLOG_{name}", "").strip() or None
 
 
-def _address(bind: str) -> str:
+def _bind() -> tuple[str, str]:
+    bind = _variable("BIND") or "127.0.0.1:8480"
     host, _, port = bind.rpartition(":")
     if not (host and port.isdecimal() and 0 < int(port) < 65536):
         raise Problem(f"FLIGHTLOG_BIND is {bind!r}. Give a host and a port, such as 0.0.0.0:8480.")
-    # Node may resolve localhost to ::1, where nothing listens.
-    local = "127.0.0.1" if host in ("0.0.0.0", "[::]", "localhost") else host
-    url = (_variable("URL") or f"http://{local}:{port}").rstrip("/")
-    if urlsplit(url).scheme not in ("http", "https"):
-        raise Problem(f"FLIGHTLOG_URL is {url!r}. Give a whole address, such as https://log.example.com.")
-    return url
+    return host, port
+
+
+def _address(name: str) -> str | None:
+    url = _variable(name)
+    if url and urlsplit(url).scheme not in ("http", "https"):
+        raise Problem(f"FLIGHTLOG_{name} is {url!r}. Give a whole address, such as https://log.example.com.")
+    return url and url.rstrip("/")
 
 
 def _timezone() -> str | None:

@@ -259,10 +259,13 @@ COMMENT ON TABLE tally IS 'Daily sums of the sealed assessments, so that totals 
 
 -- Search. pg_trgm may be installed already, in any schema.
 CREATE EXTENSION IF NOT EXISTS pg_trgm;
+-- Chinese, Japanese and Korean words are often shorter than a trigram. Set apart, each character has its own.
+CREATE FUNCTION spaced(text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN regexp_replace($1, E'[\u3040-\u9fff\uac00-\ud7a3]', E' \\& ', 'g');
 CREATE FUNCTION searchable(question text, output text, error text, metadata json) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN coalesce(question, '') || E'\n' || coalesce(output, '') || E'\n' || coalesce(error, '')
-    || E'\n' || coalesce(metadata::text, '');
+RETURN spaced(coalesce(question, '') || E'\n' || coalesce(output, '') || E'\n' || coalesce(error, '')
+    || E'\n' || coalesce(metadata::text, ''));
 DO $$
 BEGIN
     EXECUTE format(

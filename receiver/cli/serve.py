@@ -39,7 +39,8 @@ def serve() -> None:
             db.close()  # no connection may cross the fork
             click.echo(_welcome(configured, ingest, admin, link))
 
-        server.serve(create_app(Database(db.url, patience=PATIENCE), configured.url), configured.bind, ready)
+        app = create_app(Database(db.url, patience=PATIENCE), configured.url, configured.workflow_url)
+        server.serve(app, configured.bind, ready)
 
 
 def _welcome(configured: settings.Settings, ingest: str | None, admin: str | None, link: str | None) -> str:
@@ -62,6 +63,6 @@ def _welcome(configured: settings.Settings, ingest: str | None, admin: str | Non
         lines += [
             "",
             "n8n in Docker cannot reach this address. For that, start with",
-            f"  FLIGHTLOG_BIND=0.0.0.0:{port} FLIGHTLOG_URL=http://host.docker.internal:{port}",
+            f"  FLIGHTLOG_BIND=0.0.0.0:{port} FLIGHTLOG_WORKFLOW_URL=http://host.docker.internal:{port}",
         ]
     return "\n".join(lines)

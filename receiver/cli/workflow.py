@@ -18,4 +18,4 @@ def workflow(name: str) -> None:
     resend          delivers the runs that waited while Flightlog was away
     error-workflow  records executions that die before they reach Flightlog
     """
-    click.echo(workflows.workflow(name, settings.load().url), nl=False)
+    click.echo(workflows.workflow(name, settings.load().workflow_url), nl=False)

@@ -141,9 +141,9 @@ def _mentioning(session: Session, filters: Filters, runs: list[RunPlace]) -> lis
 
 def _hits(session: Session, filters: Filters, most: int | None) -> str | None:
     """The runs that hold the text, as an array for Postgres. None if they are `most` or more."""
-    if (
-        len(filters.q or "") >= 3
-    ):  # a shorter text has no trigram, and the table is then quicker than the index
+    text = filters.q or ""
+    # With no trigram in the text, the table is quicker than the index.
+    if len(text) >= 3 or any(unicodedata.east_asian_width(letter) == "W" for letter in text):
         session.run("SET LOCAL enable_seqscan = off")
     hits = session.call(
         f"""SELECT count(*), array_agg(run_id)::text AS ids FROM (
@@ -201,7 +201,7 @@ def _mentions(filters: Filters) -> str:
 def _like(filters: Filters) -> str:
     text = filters.q or ""
     operator = "LIKE" if text.lower() == text.upper() else "ILIKE"  # folding case is most of the work
-    return f"{_TEXT} {operator} ANY (%(patterns)s)"
+    return f"{_TEXT} {operator} ANY (ARRAY(SELECT spaced(unnest(%(patterns)s::text[]))))"
 
 
 def _all_of(*conditions: object) -> str:

@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 log = logging.getLogger("flightlog.web")
 
 
-def create_app(db: Database, url: str) -> Flask:
-    """`url` is our address as others see it. Views find both in `current_app.config`."""
+def create_app(db: Database, url: str, workflow_url: str | None = None) -> Flask:
+    """Our address as people see it, and as n8n does. Views find the arguments in `current_app.config`."""
     app = Flask("receiver.web", static_folder=None)
-    app.config.update(DB=db, URL=url)
+    app.config.update(DB=db, URL=url, WORKFLOW_URL=workflow_url or url)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     for blueprint in (ingest.blueprint, api.blueprint, pages.blueprint):
         app.register_blueprint(blueprint)

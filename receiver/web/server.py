@@ -47,7 +47,7 @@ def _drain(_worker: object, _request: object, environ: dict[str, Any], response:
                 gevent.sleep(0)
 
 
-class _Application(BaseApplication):  # type: ignore[misc]
+class _Application(BaseApplication):
     def __init__(self, app: Flask, options: dict[str, Any]) -> None:
         self.app, self.options = app, options
         super().__init__()
@@ -56,11 +56,11 @@ class _Application(BaseApplication):  # type: ignore[misc]
         for name, value in self.options.items():
             self.cfg.set(name, value)
 
-    def load(self) -> Flask:
+    def load(self) -> Any:
         return self.app
 
 
-class _Supervisor(Arbiter):  # type: ignore[misc]
+class _Supervisor(Arbiter):
     jobs: "subprocess.Popen[bytes] | None" = None
 
     def manage_workers(self) -> None:

@@ -44,7 +44,8 @@ def test_an_erased_conversation_is_nowhere_and_its_counts_stay(
     query("UPDATE incident SET note = %s", [f"Spoke to {MARKER}"])
     if sealed:
         seal(db)
-    totals = "SELECT runs, total_cost, (SELECT sum(calls) FROM tool_stats), (SELECT count(*) FROM incidents) FROM cost_by_month"
+    totals = """SELECT runs, total_cost, (SELECT sum(calls) FROM tool_stats), (SELECT count(*) FROM incidents)
+                FROM cost_by_month"""
     before = query(totals)
     assert MARKER in dump(database_url)
 

@@ -22,7 +22,7 @@ def show() -> str:
         projects = overview.without_demo(frame.in_view(session))
         return render_template(
             "setup.html",
-            snippet=workflows.workflow("snippet", current_app.config["URL"]),
+            snippet=workflows.workflow("snippet", current_app.config["WORKFLOW_URL"]),
             heard=overview.last_heard(session, projects),
             refusals=overview.refusals(session, projects, REFUSALS, BODY_SHOWN),
             syncs=overview.syncs(session, projects),
