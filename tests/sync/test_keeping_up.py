@@ -164,7 +164,7 @@ def test_connect_refuses_what_cannot_work(flightlog, query, address, key, fix):
         refused = flightlog("connect", address.format(url=n8n.url), check=False, FLIGHTLOG_N8N_API_KEY=key)
 
     assert (refused.exit_code, fix in refused.output) == (1, True)
-    assert query("SELECT FROM sync_status") == []
+    assert query("SELECT 1 FROM sync_status") == []
 
 
 def test_an_address_copied_from_the_editor_or_the_api_is_understood():

@@ -67,7 +67,7 @@ def test_the_error_workflows_post_is_the_executions_failed_run(both, runs):
     both(execution, {"execution_id": "41", "workflow_id": "wf1", "node": "AI Agent", "error": "Model down"})
 
     assert sorted(runs("input, error, tools, input_tokens")) == [
-        ("Again?", "Model down", ["Order_Lookup"], 500),
+        ("Again?", "Model down", ["Order_Lookup"], 200),
         (QUESTION, None, ["Order_Lookup"], 500),
     ]
 
@@ -169,5 +169,5 @@ def test_an_erased_run_gains_its_usage_and_keeps_its_verdict_but_no_text(post, s
         (None, None, None, "clean", 500),
     ]
     assert query("SELECT kind, state FROM incidents") == [{"kind": "unsupported_number", "state": "open"}]
-    assert query("SELECT FROM content UNION ALL SELECT FROM step") == []
+    assert query("SELECT 1 FROM content UNION ALL SELECT 1 FROM step") == []
     flightlog("verify")

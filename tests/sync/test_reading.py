@@ -94,6 +94,14 @@ def test_an_agent_used_as_a_tool_counts_in_the_run_that_called_it(sync, runs, qu
     ]
 
 
+def test_a_tool_that_states_its_own_run_index_stays_in_the_pass_that_called_it(sync, runs):
+    execution = Execution().agent(SUM, steps=False)
+    execution.runs["Sum"][1]["source"][0]["previousNodeRun"] = 1
+    sync(execution)
+
+    assert runs("tools") == [(["Sum", "Sum"],)]
+
+
 def test_an_agent_with_no_model_is_an_error_and_no_cost_is_invented(sync, runs):
     execution = Execution()
     execution.node("AI Agent", AI + "agent", 3.1)

@@ -1,5 +1,6 @@
 """Which agent each model call and tool call of an execution worked for."""
 
+from bisect import bisect
 from dataclasses import dataclass, field
 
 from receiver.intake.execution.shapes import Execution, Item, Node, Result, Task, Workflow, decode
@@ -31,6 +32,7 @@ class Graph:
         self._execution, self._links, self._result = execution, workflow.connections, result
         self._nodes = {node.name: node for node in workflow.nodes}
         self._tasks: dict[str, list[Task]] = {}
+        self._rounds: dict[str, list[Task]] = {}
         self._agents = {
             node.name
             for node in workflow.nodes
@@ -120,12 +122,26 @@ class Graph:
                 return None
             tasks = self._ran(parent)
             if parent in self._agents:
+                if MODEL not in self._links.get(name, ()):
+                    index = self._asking_pass(parent, task, index)
                 done = (n for n in range(index, len(tasks)) if _has_outcome(tasks[n]))
                 return parent, next(done, len(tasks)), inside
             name, task = parent, tasks[index] if index < len(tasks) else task
             if MODEL not in self._links.get(name, ()):
                 inside = task
         return None
+
+    def _asking_pass(self, agent: str, task: Task, stated: int) -> int:
+        """An agent used as a tool states its own run index as its caller's, so ask the model call before it."""
+        if agent not in self._rounds:
+            models = (name for name, links in self._links.items() if MODEL in links)
+            calls = (
+                call for name in models for call in self._ran(name) if call.caller.previous_node == agent
+            )
+            self._rounds[agent] = sorted(calls, key=lambda call: call.order)
+        before = bisect(self._rounds[agent], task.order, key=lambda call: call.order)
+        index = self._rounds[agent][before - 1].caller.previous_node_run if before else None
+        return stated if index is None else max(index, 0)
 
     def _parent(self, name: str, task: Task) -> tuple[str | None, int]:
         served, source = self._served(name), task.caller
