@@ -7,6 +7,8 @@ import msgspec
 from receiver.channels import posting
 from receiver.channels.message import Channel, Item, Message, inert, length, listing
 
+TITLE_LIMIT = 256
+FIELD_LIMIT = 1024
 DESCRIPTION_LIMIT = 4096
 EMBED_LIMIT = 6000
 COLOURS = {"flagged": 0xD92D20, "review": 0xF79009, "unchecked": 0x667085, "clean": 0x12B76A}
@@ -26,8 +28,8 @@ def send(channel: Channel, message: Message) -> None:
 
 
 def _embed(message: Message) -> dict[str, object]:
-    title, footer = _escape(message.title), message.envelope.project
-    facts = {name: _escape(value) for name, value in message.facts.items()}
+    title, footer = _fitted(message.title, TITLE_LIMIT), message.envelope.project
+    facts = {name: _fitted(value, FIELD_LIMIT) for name, value in message.facts.items()}
     taken = length("".join([title, footer, *facts, *facts.values()]))
     room = min(DESCRIPTION_LIMIT, EMBED_LIMIT - taken) - length(message.link) - 2
     return {
@@ -46,6 +48,12 @@ def _embed(message: Message) -> dict[str, object]:
 def _show(item: Item) -> str:
     lines = [_escape(item.text), *(f"> {_escape(quote)}" for quote in item.quotes), item.link]
     return "\n".join(filter(None, lines))
+
+
+def _fitted(text: str, limit: int) -> str:
+    while length(escaped := _escape(text)) > limit:  # escaping can make it three times as long
+        text = f"{text[:-10]}…"
+    return escaped
 
 
 def _escape(text: str) -> str:

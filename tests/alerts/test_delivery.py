@@ -224,3 +224,11 @@ def test_retry_after_may_be_a_date():
         < from_reply(503, {"Retry-After": formatdate(time() + 3600, usegmt=True)}, b"").retry_after
         <= 3600
     )
+
+
+def test_a_message_that_cannot_be_composed_goes_as_a_bare_notice(discord, flag, send_all, as_superuser):
+    flag()
+    as_superuser("""UPDATE assessment SET numbers = '"damaged"'""")
+    send_all()
+    (text,) = discord.texts
+    assert "1 new incident" in text

@@ -56,7 +56,15 @@ def test_a_huge_run_makes_one_message_within_the_limits(services, flag, one_roun
         assert verdict["url"] in service.texts[0]
 
 
-def test_a_429_is_waited_out(services, flag, one_round, query):
+def test_names_full_of_markup_still_fit_an_alert_and_a_digest(discord, flag, flightlog, send_all):
+    failing = [step(f"{n}{'<' * 300}", observation=[{"error": "401"}]) for n in range(6)]
+    flag("Sorry.", workflow_name="<" * 300, intermediate_steps=failing, findings=[own("Bad.", "<" * 60)])
+    send_all()
+    flightlog("digest")
+    assert len(discord.requests) == len(discord.accepted) == 2
+
+
+def test_a_429_is_waited_out(services, flag, one_round):
     for service in services:
         service.script.append(service.slow_down(0.35))
     flag()
