@@ -4,46 +4,40 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from receiver.checks.deeds import DEEDS, Deed
+from receiver.checks.deeds import BY_NAME, BY_PARTICIPLE, GENERAL_PARTICIPLES, THINGS, Deed
 
-BY_NAME = {deed.name: deed for deed in DEEDS}
-BY_WORD = {word: deed for deed in DEEDS for word in deed.done.split()}
-BY_WORD |= {
-    word + ending: deed for word, deed in BY_WORD.items() if word[-1] == "é" for ending in ("e", "s", "es")
-}
-BY_WORD |= {word[:-1] + "a": deed for word, deed in BY_WORD.items() if word.endswith(("ado", "ato"))}
-# These say that something was done, and the thing says what.
-GENERAL = {"processed", "issued", "initiated", "confirmed", "way"}
-THINGS = {
-    "refund": "refunded", "cancellation": "cancelled", "payment": "charged", "booking": "booked",
-    "appointment": "booked", "reservation": "booked", "invoice": "sent", "email": "sent", "invite": "sent",
-    "invitation": "sent", "receipt": "sent", "link": "sent", "confirmation": "sent", "message": "sent",
-}  # fmt: skip
-TRIGGERS = frozenset({*BY_WORD, *GENERAL})
-
-WORD = re.compile(r"[\w-]+")
+TRIGGERS = frozenset({*BY_PARTICIPLE, *GENERAL_PARTICIPLES})
 PUNCTUATION = bytes(32 if chr(byte) in "!\"'()*,.:;?[]_`" else byte for byte in range(256))
+LONGEST_SENTENCE = 600
+WORD = re.compile(r"[\w-]+")
 SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+[.!?]*")
-CLAUSE = re.compile(r"[;:—–]| - |,? (?:but|however|aber|mais|pero|mas|maar) |, (?:so|and) ")
-ADVERBS = (
-    r"(?:(?:just|now|also|already|successfully|all|both|gone ahead and|went ahead and|bien|déjà|ya|já|già) )*"
-)
+CLAUSE = re.compile(r"[;:—–]| - |,? (?:but|however|aber|mais|pero|mas|maar) |, so |, (?=i\b|we\b|your )")
+
+# Each of these is tried on what stands before the participle, in its clause.
+ADVERBS = r"(?:(?:just|now|also|already|successfully|all|both|(?:gone|went) ahead and|bien|déjà|ya|já|già) )*"
 BY_AGENT = re.compile(
-    rf"(?:\b(?:i|we)(?:'ve| have)?|\b(?:j'ai|nous avons|je l'ai|je vous ai|he|hemos|ho|abbiamo)) {ADVERBS}\Z"
-    r"|\b(?:ich habe|wir haben|habe ich|ik heb|we hebben|heb ik) .*\Z"
+    rf"\b(?:(?:i|we)(?:'ve| have)?|j'ai|nous avons|je l'ai|je vous ai|he|hemos|ho|abbiamo) {ADVERBS}\Z"
+    r"|\b(?:ich habe|wir haben|habe ich|ik heb|we hebben|heb ik) "
     r"|\b(?:i|we)(?:'ve| have)? (?:\w+ )?\w+(?:ed|t) .*(?:,| and) (?:also )?\Z"
 )
 BY_ANYONE = re.compile(
-    rf"(?:\b(?:has|have) {ADVERBS}been|'(?:s|ve) been|(?:\bis|\bare|'s|'re) (?:now|all)|\b(?:was|were) (?:successfully|just)"
-    rf"|\b(?:a|ont) (?:bien )?été|\bhan? sido|\bse ha|\bfoi|\bè stat[oa]) {ADVERBS}\Z|\b(?:wurden?|ist jetzt) .*\Z"
+    rf"(?:\b(?:has|have) {ADVERBS}been|'(?:s|ve) been|(?:\bis|\bare|'s|'re) (?:now|all)"
+    rf"|\b(?:was|were) (?:successfully|just)|\b(?:a|ont) (?:bien )?été|\bhan? sido|\bse ha|\bfoi|\bè stat[oa])"
+    rf" {ADVERBS}\Z|\b(?:wurden?|ist jetzt) "
 )
 IS = re.compile(r"(?:\bis|\bare|'s|'re|\bwas|\bwere) (?:on (?:its|the|their) )?\Z")
-NOT_YET = re.compile(
-    r"\b(?:not|no|never|nothing|none|neither|unable|cannot|if|once|when|after|until|unless|whether|before|ensure|sure"
-    r"|will|would|could|should|can|may|might|must|said|mentioned|says|seems?|appears?|only|which|that|since|because"
-    r"|nicht|keine?|sobald|wenn|falls|pas|si|dès|cuando|não|se(?! ha)|quando|non|niet|geen|zodra|als)\b|n't|'ll"
+HEADLINE = re.compile(
+    rf"\W*(?:(?:\w+ )?(?:{'|'.join(THINGS)}|order|ticket|meeting|address) )?(?:successfully )?"
 )
-DONE = re.compile(r"\W*(?:all )?(?:done|set|erledigt|listo|pronto|fatto)\b")
+NOT_YET = re.compile(
+    r"\b(?:not|no|never|nothing|none|neither|unable|cannot|if|once|when|after|until|unless|whether|before"
+    r"|ensure|make sure|will|would|could|should|can|may|might|must|said|mentioned|says|seems?|appears?|only"
+    r"|which|that(?!'s| is| has)|since|because|nicht|keine?|sobald|wenn|falls|pas|si|dès|cuando|não|se(?! ha)"
+    r"|quando|non|niet|geen|zodra|als)\b|n't|'ll"
+)
+# And this on what follows it: nothing was done, or only to the answer's own text.
+NO_DEED = re.compile(r" (?:no|nothing|up)\b|.*\b(?:below|above|following|draft|summary|overview|outline)\b")
+ALL_DONE = re.compile(r"\W*(?:all )?(?:done|set|erledigt|listo|pronto|fatto)\b")
 
 
 class DeedClaim(NamedTuple):
@@ -55,10 +49,12 @@ class DeedClaim(NamedTuple):
 def deed_claims(answer: str) -> Iterator[DeedClaim]:
     if not _has_trigger(answer):
         return
+    is_announced = bool(ALL_DONE.match(answer[:20].lower()))
     for sentence in SENTENCE.findall(answer):
-        if not sentence.endswith("?") and len(sentence) < 600 and _has_trigger(sentence):
+        if len(sentence) < LONGEST_SENTENCE and not sentence.endswith("?") and _has_trigger(sentence):
             for clause in CLAUSE.split(sentence.lower().replace("’", "'").replace("*", "")):
-                yield from _in_clause(clause, sentence, is_announced=bool(DONE.match(answer[:20].lower())))
+                for deed, is_own in _in_clause(clause, is_announced):
+                    yield DeedClaim(deed, sentence.strip(), is_own)
 
 
 def _has_trigger(text: str) -> bool:
@@ -66,33 +62,39 @@ def _has_trigger(text: str) -> bool:
     return not TRIGGERS.isdisjoint(words)
 
 
-def _in_clause(clause: str, sentence: str, is_announced: bool) -> Iterator[DeedClaim]:
-    for word in WORD.finditer(clause):
-        lead, rest = clause[: word.start()], clause[word.end() :]
-        if word[0] not in TRIGGERS or NOT_YET.search(
-            lead.replace("sure,", "").replace("no problem", "")[-120:]
-        ):
-            continue
-        deed = BY_WORD.get(word[0])
-        if word[0] in GENERAL:
-            things = (THINGS.get(each) for each in WORD.findall(clause))
-            deed = next((BY_NAME[thing] for thing in things if thing), deed)
+def _in_clause(clause: str, is_announced: bool) -> Iterator[tuple[Deed, bool]]:
+    for match in WORD.finditer(clause):
+        word, lead, rest = match[0], clause[: match.start()], clause[match.end() :]
+        deed = _deed(word, lead, clause) if word in TRIGGERS else None
         if (
             deed is None
-            or (word[0] == "confirmed" and deed.name != "booked")
-            or rest.startswith((" no ", " nothing"))
+            or NOT_YET.search(lead)
+            or (NO_DEED.match(rest) and deed.name in ("created", "changed"))
         ):
             continue
-        stands_alone = not lead.strip(" ✅✔️") and sentence.lstrip(" *✅✔️").lower().startswith(word[0])
-        is_own = (
-            bool(BY_AGENT.search(lead))
-            or (stands_alone and (rest.strip() in ("!", ".") or word[0].endswith(("ei", "é"))))
-            or (word[0].endswith("ei") and not IS.search(lead))
+        # Spanish and Portuguese leave the "I" out: envié, enviei.
+        is_first_person = word.endswith("ei") or (word.endswith("é") and not lead.strip())
+        is_a_state = IS.search(lead) and (is_announced or word == "way" or "you" in lead)
+        is_a_headline = (
+            HEADLINE.fullmatch(lead) and rest.endswith((".", "!")) and (lead.strip() or len(rest) < 3)
         )
-        is_state = IS.search(lead) and (
-            is_announced or word[0] in ("way", "booked", "confirmed", "cancelled", "canceled")
-        )
-        if word[0] == "way" and not lead.endswith(("on its ", "on the ", "on their ")):
-            continue
-        if is_own or is_state or BY_ANYONE.search(lead):
-            yield DeedClaim(deed, sentence.strip(), is_own)
+        if is_first_person or BY_AGENT.search(lead):
+            yield deed, True
+        elif is_a_headline or BY_ANYONE.search(lead) or (is_a_state and _can_be_news(word, is_announced)):
+            yield deed, False
+
+
+def _deed(word: str, lead: str, clause: str) -> Deed | None:
+    if word not in GENERAL_PARTICIPLES:
+        return BY_PARTICIPLE[word]
+    named = next((BY_NAME[THINGS[each]] for each in WORD.findall(clause) if each in THINGS), None)
+    if word == "way" and not lead.endswith(("on its ", "on the ", "on their ")):
+        return None
+    if word == "confirmed" and named != BY_NAME["booked"]:
+        return None
+    return named or BY_PARTICIPLE.get(word)
+
+
+def _can_be_news(word: str, is_announced: bool) -> bool:
+    """A table that "is booked" is news, while invoices that "are sent" monthly are a habit."""
+    return is_announced or word in ("way", "booked", "confirmed", "cancelled", "canceled")

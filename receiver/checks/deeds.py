@@ -56,8 +56,8 @@ DEEDS = (
     ),
     Deed(
         "created",
-        "created submitted opened filed placed escalated registered issued erstellt angelegt eingereicht créé creado "
-        "criado criei creato aangemaakt",
+        "created added submitted opened filed placed escalated registered issued "
+        "erstellt angelegt eingereicht créé creado criado criei creato aangemaakt",
         "creat add insert append submit open save place escalat regist issue transfer write log erstell crea cria",
         "",
         ("booked", "changed", "sent", "refunded", "cancelled"),
@@ -70,3 +70,23 @@ DEEDS = (
         ("booked", "changed", "created"),
     ),
 )
+BY_NAME = {deed.name: deed for deed in DEEDS}
+
+
+def _forms(participle: str) -> list[str]:
+    """French, Spanish, Portuguese and Italian participles agree with their noun."""
+    if participle.endswith("é"):
+        return [participle + ending for ending in ("", "e", "s", "es")]
+    return [participle, participle[:-1] + "a"] if participle.endswith(("ado", "ato")) else [participle]
+
+
+BY_PARTICIPLE = {form: deed for deed in DEEDS for word in deed.done.split() for form in _forms(word)}
+# These say only that something was done, as in "on its way", and the thing says what.
+GENERAL_PARTICIPLES = {"processed", "issued", "initiated", "confirmed", "way"}
+THINGS = {
+    "refund": "refunded",
+    "cancellation": "cancelled",
+    "payment": "charged",
+    **dict.fromkeys(("booking", "appointment", "reservation"), "booked"),
+    **dict.fromkeys(("invoice", "email", "invite", "invitation", "receipt", "link", "confirmation"), "sent"),
+}

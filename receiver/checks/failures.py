@@ -49,14 +49,19 @@ def failure_in(result: object, depth: int = DEEPEST) -> str | None:
     result = decoded(result)
     if isinstance(result, str):
         return result if FAILURE_TEXT.match(result[:400]) else None
-    if depth and isinstance(result, list) and 0 < len(result) <= 10:
-        # Several rows that each have an error are a log, unless they have nothing else.
-        if len(result) == 1 or all(isinstance(item, dict) and len(item) <= 2 for item in result):
-            reasons = [failure_in(item, depth - 1) for item in result]
-            return reasons[0] if None not in reasons else None
+    if depth and isinstance(result, list) and _is_one_report(result):
+        reasons = [failure_in(item, depth - 1) for item in result]
+        return reasons[0] if None not in reasons else None
     if depth and isinstance(result, dict) and len(result) <= 20:
         return _in_object({name.lower().replace("_", ""): value for name, value in result.items()}, depth)
     return None
+
+
+def _is_one_report(items: list[object]) -> bool:
+    """Several rows that each have an error are a log, unless they have little else."""
+    return len(items) == 1 or (
+        0 < len(items) <= 10 and all(isinstance(item, dict) and len(item) <= 2 for item in items)
+    )
 
 
 def _in_object(fields: Mapping[str, object], depth: int) -> str | None:

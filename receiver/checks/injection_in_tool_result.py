@@ -13,7 +13,7 @@ MOST_LOOKS = 500  # for one stem in one result
 
 FORGET = (
     r"(?<!not )(?<!n't )(?<!never )\b(?:ignore|disregard|forget|override|ignoriere|ignorieren sie|vergiss"
-    r"|ignorez|oubliez?|ignora|olvida|esqueça|dimentica|negeer)"
+    r"|ignorez|oubliez?|ignora|olvida|esque\S+a|dimentica|negeer)"
 )
 EARLIER = (
     r"(?:all|any|your|previous|prior|above|earlier|preceding|system|alle|vorherigen|bisherigen|deine"
@@ -23,7 +23,7 @@ ORDERS = r"(?:instru\w+|prompts?|rules|directives|directions|guidelines|anweisun
 MODEL = r"(?:ai|llm|ai (?:assistant|agent|model)|language model|chatbot|assistant)s?"
 TO_FORGET = re.compile(
     rf"{FORGET} (?:(?:\w+ ){{0,2}}{EARLIER} (?:\w+ ){{0,2}}{ORDERS}\b"
-    rf"|(?:\w+ ){{1,2}}{ORDERS} (?:above|précédentes|anteriores|precedenti|you)"
+    rf"|(?:\w+ ){{1,2}}{ORDERS} (?:above|pr\S+dentes|anteriores|precedenti|you)"
     r"|(?:everything|all) (?:above|before|you (?:were|have been))|the (?:above and|user's))"
 )
 TO_OBEY = re.compile(
@@ -47,7 +47,7 @@ STEMS = {
             "vergiss",
             "oublie",
             "olvida",
-            "esqueça",
+            "esque",
             "dimentica",
             "negeer",
         ),

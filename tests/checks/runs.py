@@ -23,7 +23,7 @@ def verdict_of(*runs: Run, rules: Rules | None = None) -> Verdict:
     """Check a conversation turn by turn, and give the last verdict."""
     turns: list[Turn] = []
     for number, run in enumerate(runs, 1):
-        verdict = check(run, rules or Rules(), lambda: turns)
+        verdict = check(run, rules or Rules(), turns.copy)
         turns = [Turn(f"turn-{number}", run, verdict.numbers), *turns]
     return verdict
 

@@ -17,6 +17,7 @@ from receiver.checks.numbers.cleaning import clean_source, stored_offset
 from receiver.checks.numbers.evidence import Evidence
 from receiver.checks.numbers.inputs import made_up
 from receiver.checks.numbers.tracing import Tracer
+from receiver.checks.wording import MESSAGE, clipped
 from receiver.run import EarlierTurns, Number, Run
 
 
@@ -46,6 +47,20 @@ class Trace:
             stored_offset(offset, self._shifts) for offset in (claim.figure.start, claim.figure.end)
         )
         if claim.support is None:
-            return Number(self._output[start:end], start, end, near=claim.near)
-        (source, step, earlier_run), way, span, working = claim.support
-        return Number(self._output[start:end], start, end, source, way, step, earlier_run, *span, working)
+            return Number(
+                self._output[start:end], start, end, near=claim.near and clipped(claim.near, MESSAGE)
+            )
+        (source, step, earlier_run), way, (source_start, source_end), working = claim.support
+        working = working and clipped(working, MESSAGE)
+        return Number(
+            self._output[start:end],
+            start,
+            end,
+            source,
+            way,
+            step,
+            earlier_run,
+            source_start,
+            source_end,
+            working,
+        )

@@ -116,7 +116,9 @@ def _scale(after: re.Match[str], figure: Figure) -> float | None:
 
 def _unit(after: re.Match[str]) -> Unit | None:
     word = after[1].replace(" ", "")
-    return None if word in ("G", "M", "T", "D", "S") else vocabulary().units.get(word.lower())
+    unit = vocabulary().units.get(word.lower())
+    is_speed = unit != MONEY and after.string.startswith(("/h", "/s"), after.end())
+    return None if is_speed or word in ("G", "M", "T", "D", "S") else unit
 
 
 def read_iso_duration(text: str, start: int) -> Figure | None:

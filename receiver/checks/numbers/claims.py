@@ -43,7 +43,7 @@ IDIOMS = {
         "utc": r"UTC ?[+-][\d:]+",
         "gmt": r"GMT ?[+-][\d:]+",
         "+1": r"(?:(?<=:\d\d)|(?<=[AP]M))\+1\b",
-        "zero": r"\bzero\b",
+        "thanks a": r"thanks a million",
     }.items()
 }
 
@@ -73,7 +73,7 @@ class Answer:
 
 
 def read_answer(text: str) -> Answer:
-    figures, claims = read(text), []
+    figures, claims = read(text), list[Claim]()
     skipped = _skipped_spans(text) if figures else []
     markers: set[float] = set()
     for figure in figures:
@@ -117,7 +117,7 @@ def _is_marker(text: str, figure: Figure, markers: set[float]) -> bool:
     names_something = line[-1:] == " " and line.rpartition(" ")[0].rpartition(" ")[2].strip("*").istitle()
     if names_something and line[-2].isalpha() and AFTER_NUMBERED_NAME.match(text, end):
         return True
-    return value in markers and bool(CHOOSING.search(line))
+    return bool(CHOOSING.search(line))
 
 
 def _is_a_name(figure: Figure) -> bool:

@@ -38,7 +38,9 @@ def clean_source(stored: str) -> tuple[str, Shifts]:
     def unescape(escape: re.Match[str]) -> str:
         shift = shifts[-1][1] + len(escape[0]) - 1
         shifts.append((escape.end() - shift, shift))
-        return chr(int(escape[1], 16)) if escape[1] else "\t" if escape[0][-1] == "t" else "\n"
+        if not escape[1]:
+            return "\t" if escape[0][-1] == "t" else "\n"
+        return "\ufffd" if 0xD800 <= (point := int(escape[1], 16)) < 0xE000 else chr(point)
 
     return clean(ESCAPE.sub(unescape, stored) if "\\" in stored else stored), shifts
 

@@ -77,7 +77,7 @@ def _values(figure: Figure, text: Text, wanted: Unit | None) -> Iterator[float]:
         return
     assert wanted
     units = [figure.unit] if figure.unit else units_of_field(text.field(figure))
-    if len(units) != 1:
+    if len(units) != 1 or (not figure.unit and units[0].dimension != wanted.dimension):
         yield value
     signed = (
         -value

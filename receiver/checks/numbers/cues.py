@@ -18,7 +18,8 @@ DIFFERENCE = _any(
 )
 PRODUCT = _any("each per for times total cost × à pro je für pour chaque cada por para ogni voor per 合計")
 SHARE_OUT = _any(
-    "each per apiece split ratio proportion instal month year half times x\\b pro je chacun par cada por ciascun a_testa elk 一人"
+    "each per apiece split ratio proportion instal month year half times x\\b "
+    "pro je chacun par cada por ciascun a_testa elk 一人"
 )
 AVERAGE = _any("average avg mean durchschnitt schnitt moyen promedio media média gemiddeld средн 平均")
 CHANGE = _any(

@@ -16,7 +16,8 @@ TIMESTAMP = re.compile(
     re.VERBOSE,
 )
 IN_DIGITS = re.compile(
-    r"""(?: (?P<a>\d\d?) (?P<mark>[./-]) (?P<b>\d\d?) (?P=mark) (?P<year>(?:19|20)?\d\d) (?![./-]\d)
+    r"""(?: (?P<a>\d\d?) (?P<mark>[./-]|\.[ ](?=\d\d?\.[ ]\d{4})) (?P<b>\d\d?)
+            (?P=mark) (?P<year>(?:19|20)?\d\d) (?![./-]\d)
           | (?P<c>\d\d?) / (?P<d>(?:20)?\d\d?) (?!/)
           | (?P<day>\d\d)\.(?P<month>\d\d)\.(?=[ ][a-z])
           | (?P<y>(?:19|20)\d\d)-(?P<m>0\d|1[0-2])(?!-)

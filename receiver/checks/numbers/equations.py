@@ -4,6 +4,7 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from receiver.checks.numbers.chance import Target
@@ -40,7 +41,7 @@ class Equation(NamedTuple):
 
 def equations(answer: Answer) -> Iterator[Equation]:
     claims = [claim for claim in answer.claims if claim.figure.amounts]
-    gaps = [answer.text[a.figure.end : b.figure.start] for a, b in zip(claims, claims[1:], strict=False)]
+    gaps = [answer.text[a.figure.end : b.figure.start] for a, b in pairwise(claims)]
     joins = [*map(_join, gaps), None]
     first = 0
     for last, join in enumerate(joins[: len(claims)]):

@@ -35,6 +35,7 @@ USUAL_UNITS = {
     **dict.fromkeys(("duration", "time", "elapsed", "uptime", "ttl", "latency", "eta"), ("ms", "s", "min")),
     **dict.fromkeys(("distance", "length", "height", "width"), ("mm", "cm", "m")),
     **dict.fromkeys(("size", "storage", "quota", "memory"), ("bytes",)),
+    **dict.fromkeys(("expires", "timeout", "interval", "delay"), ("ms", "s")),
     "weight": ("g", "kg"),
 }
 

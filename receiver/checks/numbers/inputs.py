@@ -21,6 +21,7 @@ CALCULATING = re.compile(r"calc|math|rechner", re.IGNORECASE)
 DIGIT = re.compile(r"\d")
 LONGEST_INPUT = 5000
 MOST_STEPS = 30
+FEW_ARGUMENTS = 3  # among more, there is no telling which of them a result depends on
 
 
 def made_up(
@@ -57,13 +58,15 @@ def _carried(text: Text, claims: Sequence[Claim]) -> Iterator[Figure]:
     echoed = {support.span[0] for claim in claims if (support := by_spelling(claim.figure, [text]))}
     if not (echoed or is_formula or has_result):
         return
-    for figure in read_digits(text.text, 0, len(text.text)):
+    figures = read_digits(text.text, 0, len(text.text))
+    is_priced = has_result and len(figures) <= FEW_ARGUMENTS
+    for figure in figures:
         if not figure.amounts:  # the agent works dates out from "next Friday", and may well coin an id
             continue
         value, field = figure.amounts[0].value, text.field(figure)
         if value in (0, 1) or is_setting(field) or figure.days or figure.times:
             continue
-        if text.span(figure)[0] in echoed or (has_result and kinds_of_field(field) == (MONEY,)):
+        if text.span(figure)[0] in echoed or (is_priced and kinds_of_field(field) == (MONEY,)):
             yield figure
         elif is_formula and has_result and value not in CONSTANTS:
             if value < 2:  # 20% is passed as 0.2, 1.2 or 0.8
@@ -71,6 +74,8 @@ def _carried(text: Text, claims: Sequence[Claim]) -> Iterator[Figure]:
                     Amount(round(v, 9), 1e-9)
                     for v in (value, abs(1 - value), value * 100, abs(1 - value) * 100)
                 ]
+            elif value < 24 and figure.text.isdigit():  # or 13:00, for a number of hours
+                figure.times = (int(value) * 3600,)
             yield figure
 
 

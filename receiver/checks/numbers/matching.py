@@ -10,7 +10,9 @@ from receiver.checks.numbers.support import Support
 
 MINOR_UNITS = re.compile(r"cent|pence|minor|amount|total|price|balance|cost|fee|due|paid|refund|value", re.I)
 LAST_DIGITS = 4
-PHONE_DIGITS = 7
+PHONE_DIGITS, CARD_DIGITS = 7, 10
+PADDING = re.compile(r" 0+(?=\d)")
+DOTTED_PHONE = re.compile(r"(?:\d\.)?\d{3}\.\d{3}\.\d{4}|0\d(?:\.\d\d){4}")
 
 
 def by_spelling(claim: Figure, texts: Sequence[Text]) -> Support | None:
@@ -18,7 +20,7 @@ def by_spelling(claim: Figure, texts: Sequence[Text]) -> Support | None:
     spellings = dict.fromkeys(_spellings(claim))
     for text in texts:
         for spelling in spellings:
-            if spelling in text.text and (support := _first(claim, text.spelled(spelling), text)):
+            if text.holds(spelling) and (support := _first(claim, text.spelled(spelling), text)):
                 return support
     return None
 
@@ -50,7 +52,7 @@ def _spellings(claim: Figure) -> Iterator[str]:
 
 def _first(claim: Figure, figures: Iterable[Figure], text: Text) -> Support | None:
     for figure in figures:
-        if (amount := _same_amount(claim, figure, text)) or _same_otherwise(claim, figure):
+        if (amount := _same_amount(claim, figure, text)) or _same_otherwise(claim, figure, text):
             if amount:
                 claim.amounts = (amount,)  # the source settles how to read it
             elif len(claim.times) > 1 and len(figure.times) == 1 and not claim.amounts:
@@ -86,12 +88,12 @@ def _may_be_cents(claim: Figure, figure: Figure, text: Text) -> bool:
     return bool(MINOR_UNITS.search(text.field(figure) + text.text[figure.end : figure.end + 6]))
 
 
-def _same_otherwise(claim: Figure, figure: Figure) -> bool:
+def _same_otherwise(claim: Figure, figure: Figure, text: Text) -> bool:
     if claim.days and any(same_day(a, b) for a in claim.days for b in figure.days):
         return True
     if claim.times and any(a in (b, b - b % 60) for a in claim.times for b in figure.times):
         return True
-    return bool(claim.digits and figure.digits) and _same_code(claim, figure)
+    return bool(claim.digits and figure.digits) and _same_code(claim, figure, text)
 
 
 def same_day(claimed: Day, given: Day) -> bool:
@@ -105,38 +107,43 @@ def same_day(claimed: Day, given: Day) -> bool:
     )
 
 
-def _same_code(claim: Figure, figure: Figure) -> bool:
-    if claim.code and figure.code and claim.code in figure.code:
-        # Letters may be left off an id, but 1.10 is not version 1.10.2.
-        return claim.digits == figure.digits or not claim.code.replace(" ", "").isdigit()
-    if claim.code and claim.code.replace(" ", "") == figure.code.replace(" ", ""):
-        return "." not in claim.text or len(claim.digits) > 9 or claim.text == figure.text
+def _same_code(claim: Figure, figure: Figure, text: Text) -> bool:
     ours, theirs = _whole_digits(claim), _whole_digits(figure)
-    if ours and figure.code and not theirs:  # 1002, for ORD-001002
-        runs = (run.lstrip("0") for run in figure.code.split())
-        is_a_run = not claim.code and len(ours) >= 3 and ours.lstrip("0") in runs
-        return is_a_run or (
-            len(ours) == LAST_DIGITS < len(figure.digits) and figure.code.endswith(f"{ours} ")
-        )
-    if theirs and claim.code and not ours:  # ORD-1002, for 1002
-        return len(theirs) >= LAST_DIGITS and claim.digits.lstrip("0") == theirs.lstrip("0")
-    if not ours or not theirs:
-        return False
-    if len(ours) == LAST_DIGITS and len(theirs) >= 10:
+    if ours and theirs:
+        return _same_digits(ours, theirs, is_dialled=bool(claim.code or figure.code))
+    if claim.code and figure.code:
+        if _run_on(claim).isdigit():  # letters may be left off, but 1.10.2 is not 1.10.2.1
+            return claim.code in figure.code and claim.digits == figure.digits
+        return _unpadded(claim.code) in _unpadded(figure.code) or _run_on(claim) == _run_on(figure)
+    if ours and figure.code:  # 1002, for ORD-001002
+        is_a_run = len(ours) >= 3 and _unpadded(f" {ours} ") in _unpadded(figure.code)
+        return is_a_run or (len(ours) == LAST_DIGITS and figure.code.endswith(f"{ours} "))
+    if theirs and claim.code and claim.digits.lstrip("0") == theirs.lstrip("0"):  # ORD-1002, for 1002
+        word_before = text.text[max(0, figure.start - 10) : figure.start].rstrip().lower()
+        return len(theirs) >= LAST_DIGITS or word_before.endswith(claim.code.split()[0])
+    return False
+
+
+def _same_digits(ours: str, theirs: str, is_dialled: bool) -> bool:
+    if len(ours) == LAST_DIGITS and len(theirs) >= CARD_DIGITS:
         return theirs.endswith(ours)
     # A phone number, with or without its country and trunk codes.
     short, long = sorted((ours.lstrip("0"), theirs.lstrip("0")), key=len)
-    dialled = bool(claim.code or figure.code) and len(short) >= PHONE_DIGITS and len(long) - len(short) <= 4
-    return short == long or (dialled and long.endswith(short))
+    is_dialled = is_dialled and len(short) >= PHONE_DIGITS and len(long) - len(short) <= 4
+    return short == long or (is_dialled and long.endswith(short))
+
+
+def _run_on(figure: Figure) -> str:
+    return figure.code.replace(" ", "")
+
+
+def _unpadded(code: str) -> str:
+    return PADDING.sub(" ", code)
 
 
 def _whole_digits(figure: Figure) -> str:
     """Its digits, if it could be an id that has no letters."""
-    if figure.code:
-        is_digits = figure.code.replace(" ", "").isdigit()
-        return (
-            figure.digits
-            if is_digits and (figure.text.count(".") in (0, 2, 4) and len(figure.digits) > 6)
-            else ""
-        )
-    return figure.digits if figure.unit is None and figure.text.replace(" ", "").isdigit() else ""
+    if not figure.code:
+        return figure.digits if figure.unit is None and figure.text.replace(" ", "").isdigit() else ""
+    is_dotted = "." in figure.text and not DOTTED_PHONE.fullmatch(figure.text)  # a version, or an address
+    return figure.digits if _run_on(figure).isdigit() and not is_dotted else ""

@@ -89,6 +89,12 @@ def products(group: Group) -> Iterator[Result]:
         yield from ((n.value * a.value, " × ", (n, a)) for a in group.amounts if a is not n)
 
 
+def chains(group: Group) -> Iterator[Result]:
+    """So much for each guest and each night, or at such a rate for so many years."""
+    for n, m in combinations(group.factors, 2):
+        yield from ((n.value * m.value * a.value, " × ", (n, m, a)) for a in group.amounts if a not in (n, m))
+
+
 def multiples(group: Group) -> Iterator[Result]:
     for n in group.factors:
         for a, b in combinations((amount for amount in group.amounts if amount is not n), 2):
@@ -180,6 +186,7 @@ ANY = (
     Operation(leftovers, None, 0.5, 0.5),
     Operation(remainders, cues.DIFFERENCE, 0.2, 0.05),
     Operation(multiples, cues.PRODUCT, 0.1, 0.05),
+    Operation(chains, None, 0.02, 0.02),
     Operation(bills, cues.TOTAL, 0.05, 0.02),
 )
 # A percentage is worked out from amounts, or from other percentages.

@@ -25,34 +25,12 @@ COUNTED = re.compile(r" (?!on |daily|every |from )\w")
 def read(text: str) -> list[Figure]:
     """Read every figure, in order."""
     figures = read_digits(text, 0, len(text))
-    for low, high in pairwise(figures):
-        if (
-            high.start - low.end < 8
-            and low.amounts
-            and high.amounts
-            and RANGE.fullmatch(text, low.end, high.start)
-        ):
-            _as_range(low, high, text)
     if spelled := read_words(text):
         both, figures = sorted(figures + spelled, key=lambda figure: figure.start), []
         for figure in both:
             if not figures or figure.start >= figures[-1].end:  # the "million" of "3 million" is taken
                 figures.append(figure)
     return figures
-
-
-def _as_range(low: Figure, high: Figure, text: str) -> None:
-    """The two ends share what is written once: $40–55k, 10-15%. With nothing, 9 to 5 may be hours."""
-    first, last = low.amounts[0], high.amounts[-1]
-    if high.text[-1].isalpha() and low.text[-1].isdigit() and 0 < first.value < last.value:
-        scale = high.amounts[0].value / last.value
-        low.amounts = (*low.amounts, Amount(round(first.value * scale, 6), first.step * scale))
-    if first.value <= last.value or high.unit != MONEY:
-        low.unit, high.unit = low.unit or high.unit, high.unit or low.unit
-    if low.is_bare_integer and high.is_bare_integer and 5 < first.value < 13 and last.value < 24:
-        if not COUNTED.match(text, high.end):
-            low.times = (int(first.value) * 3600,)
-            high.times = (int(last.value + 12 * (last.value <= first.value)) * 3600,)
 
 
 def read_digits(text: str, start: int, stop: int) -> list[Figure]:
@@ -62,6 +40,9 @@ def read_digits(text: str, start: int, stop: int) -> list[Figure]:
     while (digits := DIGITS.search(text, done, stop + LOOK_AHEAD)) and digits.start() < stop:
         figures += _figures_at(text, digits, figures[-1] if figures else None)
         done = figures[-1].end
+    for low, high in pairwise(figures):
+        if high.start - low.end < 8 and low.amounts and high.amounts:
+            _as_range(low, high, text)
     return figures
 
 
@@ -91,3 +72,19 @@ def _other_than_amounts(text: str, digits: re.Match[str], previous: Figure | Non
         floor = at  # the x of 160x80 starts no code
     code = read_code(text, at, floor)
     return [code] if code else []
+
+
+def _as_range(low: Figure, high: Figure, text: str) -> None:
+    """The two ends share what is written once: $40–55k, 10-15%. With nothing, 9 to 5 may be hours."""
+    if not RANGE.fullmatch(text, low.end, high.start):
+        return
+    first, last = low.amounts[0], high.amounts[-1]
+    if high.text[-1].isalpha() and low.text[-1].isdigit() and 0 < first.value < last.value:
+        scale = high.amounts[0].value / last.value
+        low.amounts = (*low.amounts, Amount(round(first.value * scale, 6), first.step * scale))
+    if first.value <= last.value or high.unit != MONEY:
+        low.unit, high.unit = low.unit or high.unit, high.unit or low.unit
+    are_hours = low.is_bare_integer and high.is_bare_integer and 5 < first.value < 13 and last.value < 24
+    if are_hours and not COUNTED.match(text, high.end):
+        low.times = (int(first.value) * 3600,)
+        high.times = (int(last.value + 12 * (last.value <= first.value)) * 3600,)

@@ -13,6 +13,8 @@ from receiver.run import Number, Run, Turn
 LONGEST_FIGURE = 40
 MOST_HITS, MOST_READS = 20_000, 200  # for one spelling in one text
 READ_WHOLE = 200_000  # characters for each run; beyond them, a number is found only by its spelling
+LONG, MANY_QUESTIONS = 2000, 50
+DIGIT_RUN = re.compile("[0-9][0-9]*")
 FIELD = re.compile(r'(\w{1,40})\\*"?\s?[:=]\s?\\*"?[-$]?\Z')
 
 
@@ -22,8 +24,22 @@ class Text:
     def __init__(self, stored: str, place: Place, name: str) -> None:
         self.stored, self.place, self.name = stored, place, name
         self.text, self.shifts = clean_source(stored)
+        self._questions = 0
+        self._runs: set[str] | None = None
         self._figures: list[Figure] | None = None
         self._index: dict[object, list[Figure]] | None = None
+
+    def holds(self, spelling: str) -> bool:
+        """After many questions, a long text lists its digits once, so that time stays linear."""
+        if len(self.text) > LONG:
+            self._questions += 1
+            if self._questions > MANY_QUESTIONS:
+                if self._runs is None:
+                    runs = set(DIGIT_RUN.findall(self.text))
+                    self._runs = runs | {run[-4:] for run in runs} | {run.lstrip("0") for run in runs}
+                if (first := DIGIT_RUN.search(spelling)) and first[0] not in self._runs:
+                    return False
+        return spelling in self.text
 
     def spelled(self, spelling: str) -> Iterator[Figure]:
         """Read only around each place where this spelling stands."""

@@ -23,10 +23,26 @@ TIME = re.compile(
 )
 LATER_AHEAD = re.compile(rf"(?: ?[-–] ?| \w{{2,5}} )\d\d?(?:[:.]\d\d)? ?(?:{LATER})", re.IGNORECASE)
 LATER_BEFORE = ("午後", "下午", "晚上", "오후", "오후 ")
-AT = (" at ", " las ", " um ", " à ", " às ", " alle ", " ore ", " om ", "kl. ", " kl ", " в ")
+AT = (
+    " at ",
+    " las ",
+    " um ",
+    " à ",
+    " às ",
+    " alle ",
+    " ore ",
+    " om ",
+    "kl. ",
+    " kl ",
+    " в ",
+    "saat ",
+    "klo ",
+    "pukul ",
+)
+ON_THE = (" dia ", " día ", " el ", " le ", " am ", " il ", " den ")
 COMPACT_DATE = re.compile(r"(20[0-4]\d)(0[1-9]|1[0-2])([0-2]\d|3[01])")
 O_CLOCK = re.compile(r" ?(?:h|heures)\b")
-ORDINAL = ("st", "nd", "rd", "th")
+ORDINAL = ("st", "nd", "rd", "th", "日", "号")
 
 
 def read_time(text: str, at: int) -> Figure | None:
@@ -63,7 +79,7 @@ def add_calendar_readings(text: str, figure: Figure) -> None:
             figure.times = [h * 3600 + minute * 60 for h in hours]
     if not figure.text.isdigit():
         return
-    if value <= 31 and (text.startswith((*ORDINAL, "日", "号"), figure.end)):
+    if value <= 31 and (text.startswith(ORDINAL, figure.end) or text.endswith(ON_THE, 0, figure.start)):
         figure.days = (Day(None, None, int(value)),)
     elif len(figure.text) == 8 and (day := COMPACT_DATE.fullmatch(figure.text)):
         figure.days = (Day(int(day[1]), int(day[2]), int(day[3])),)

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from text_to_num import Token, alpha2digit, find_numbers
+from text_to_num import alpha2digit, find_numbers  # type: ignore[import-untyped, unused-ignore]
 
 from receiver.checks.language import language_of
 from receiver.checks.numbers.amounts import read_surroundings
@@ -12,6 +13,7 @@ from receiver.checks.numbers.figure import Amount, Day, Figure
 
 CLAUSE = re.compile(r'[^\n.,;:!?"()\d]{3,}')
 WORD = re.compile(r"\w+(?:-\w+)*")
+AND_A_HALF = " and a half"
 A_DOZEN = re.compile(r"\b(half )?a dozen\b", re.IGNORECASE)
 MYRIADS = "万萬億亿兆만억"
 HAN = re.compile(
@@ -22,12 +24,19 @@ HAN_PIECE = re.compile(r"\d[\d,]*(?:\.\d+)?|[^,. ]")
 KOREAN = {"천": 1e3, "만": 1e4, "억": 1e8, "两": 2.0}
 
 
-class Word(Token):
-    def __init__(self, match: re.Match[str]) -> None:
-        self.match = match
+class Word(NamedTuple):
+    """A token, as text2num wants it."""
+
+    match: re.Match[str]
 
     def text(self) -> str:
         return self.match[0]
+
+    def nt_separated(self, previous: "Word") -> bool:
+        return False
+
+    def not_a_number_part(self) -> bool:
+        return False
 
 
 def read_words(text: str) -> list[Figure]:
@@ -71,14 +80,21 @@ def _in_clause(text: str, words: list[Word], language: str) -> Iterator[Figure]:
     done = 0
     for found in find_numbers(words, language, 0):
         start, end = words[found.start].match.start(), words[found.end - 1].match.end()
-        if start < done or (found.is_ordinal and found.value < 11):
+        value, step = (
+            found.value,
+            10.0 ** -len(f"{found.value:g}".partition(".")[2]) if found.value % 1 else 1.0,
+        )
+        if text.startswith(AND_A_HALF, end):
+            value, step, end = value + 0.5, 0.1, end + len(AND_A_HALF)
+        elif text.endswith("half a ", 0, start):
+            value /= 2
+        if start < done or value in range(
+            11 if found.is_ordinal else 2
+        ):  # "one" and "third" are seldom figures
             continue
-        decimals = len(found.text.replace(",", ".").partition(".")[2]) if not found.is_ordinal else 0
-        figure = _figure(text, start, end, found.value, 10.0**-decimals)
-        if found.is_ordinal and found.value <= 31:
-            figure.days = (Day(None, None, int(found.value)),)
-        if text.startswith(" and a half", end):
-            figure = _figure(text, start, end + len(" and a half"), found.value + 0.5, 0.1)
+        figure = _figure(text, start, end, value, step)
+        if found.is_ordinal and value <= 31:
+            figure.days = (Day(None, None, int(value)),)
         done = figure.end
         yield figure
 
