@@ -71,6 +71,7 @@ def test_a_receiver_that_hangs_does_not_hold_the_answer_or_record_it_twice(
         assert ask_unrecorded(agent) < 3
     finally:
         os.killpg(receiver.process.pid, signal.SIGCONT)
+    assert [row["problem"] for row in n8n.rows(OUTBOX)] == ["timeout of 1500ms exceeded"]
     resend()
     assert n8n.rows(OUTBOX) == []
     assert view("run_log", "input") == [("Warm up",), ("Hello",)]
