@@ -14,20 +14,12 @@ from receiver.run import WORST_FIRST, Severity
 ERASED = "The text of this run was erased."
 QUOTES = 3
 HEADLINES = {
-    "unsupported_number": "A number with no source",
-    "unbacked_claim": "An action that no tool took",
-    "injection_in_tool_result": "Instructions in a tool's result",
-    "required_tool_missing": "A required tool was not called",
-    "unsourced_input": "A tool input with no source",
-    "agent_error": "The agent failed",
-    "tool_failed": "A tool failed",
-    "tool_loop": "A tool ran in a loop",
-    "steps_missing": "Answers cannot be checked",
-    "check_failed": "A check failed",
-    "payloads_refused": "Payloads are being refused",
-    "sync_failing": "Sync is failing",
-    "budget_passed": "The monthly budget is passed",
-    "workflow_silent": "No runs are arriving",
+    "unsupported_number": "Number without a source",
+    "unbacked_claim": "Action claimed but not taken",
+    "injection_in_tool_result": "Instructions in a tool result",
+    "required_tool_missing": "Required tool not called",
+    "unsourced_input": "Tool input without a source",
+    "steps_missing": "Steps not reported",
 }
 
 
@@ -118,7 +110,7 @@ def as_data(envelope: Envelope, incident: Incident) -> dict[str, object]:
 
 
 def headline(kind: str) -> str:
-    return HEADLINES.get(kind) or brief(kind, 40)
+    return HEADLINES.get(kind) or brief(kind.replace("_", " "), 40).capitalize()
 
 
 def workflow(name: str | None) -> str:

@@ -17,6 +17,8 @@ _DECIMAL = re.compile(r"\(?(?:\d{1,12}|\d{1,3}(?:\s\d{3})+)\.\d{1,2}|\(?\d{1,2}\
 _AMOUNT = re.compile(r"\d{1,12}|\d{1,3}(?:[.\s]\d{3}){1,3}")
 _MONEY_BEFORE = re.compile(r"(?:[$€£¥₹]|\b(?:USD|EUR|GBP|JPY|INR|IDR|Rp))\s?\Z")
 _MONEY_AFTER = re.compile(r",\d\d\b|\s?(?:[$€£¥₹]|(?:USD|EUR|GBP|JPY|INR|IDR)\b)")
+_ID = re.compile(r"[1-9][\d-]{6,12}")
+_ID_PREFIX = re.compile(r"[A-Z](?<!TEL)(?<!FAX)-?\Z")
 _SHORT_PHONE = re.compile(r"[+(0].*|\d{3}[-\s]\d{4}|\d{4}\s\d{4}|(?!19|20)\d{4}-\d{4}|\d\d(?:[\s.]\d\d){3}")
 _UNSEEN = re.compile("[\\s\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
@@ -66,6 +68,8 @@ def _number_mask(match: re.Match[str]) -> str | None:
         return None
     before = text[max(0, match.start() - 5) : match.start()]
     if _AMOUNT.fullmatch(number) and (_MONEY_BEFORE.search(before) or _MONEY_AFTER.match(text, match.end())):
+        return None
+    if len(digits) < 13 and _ID.fullmatch(number) and _ID_PREFIX.search(before):
         return None
     if len(digits) < 9:
         return "[phone]" if _SHORT_PHONE.fullmatch(number) else None

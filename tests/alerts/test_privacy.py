@@ -43,6 +43,8 @@ def test_contact_and_card_details_are_masked(private, mask):
         "02/01/2027 - 09/01/2027",
         "2023-2024",
         "order A-1042",
+        "ORD-2024-000123",
+        "1Z999AA10123456784",
         "order 1234567890123456",
         "12000000",
     ],

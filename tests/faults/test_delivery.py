@@ -111,3 +111,18 @@ def test_every_incident_is_reported_and_only_a_kill_while_sending_repeats_one(da
 
     repeats = sum(len(service.accepted) - len(set(service.texts)) for service in services)
     print(f"{len(kills)} kills, {len(attempts)} attempts, {len(cut_off)} cut off, {repeats} repeats")
+
+
+def test_a_receiver_that_is_told_to_stop_records_the_send_under_way(receiver, query):
+    class Slow(Discord):
+        def answer(self, request):
+            time.sleep(3)
+            return super().answer(request)
+
+    with Slow() as discord:
+        receiver.command("channels", "add", "discord", discord.url)
+        receiver.post(a_run(output="You get $4,250 back."))
+        eventually(lambda: discord.requests)
+        receiver.stop()
+    assert query("SELECT outcome FROM delivery_attempts") == [{"outcome": "sent"}]
+    assert query("SELECT waiting FROM channel_status") == [{"waiting": 0}]
