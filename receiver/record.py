@@ -48,18 +48,22 @@ def record_executions(
 ) -> tuple[int, int]:
     """Take in the runs found in each execution. Returns how many were new, and how many had been posted."""
     recorded = completed = 0
-    for execution_id, stored in matches.lock(session, project.id, list(executions)).items():
-        known = {key for each in stored for key in each.keys}
-        found = [mask_run(run) for run in executions[execution_id] if _sync_key(project, run) not in known]
-        free = [each for each in stored if each.run.origin == "post" and not each.matched]
-        pairs = matching.pair([each.run for each in free], found, _erased(free)) if free else {}
-        for index, run in enumerate(found):
-            key = _sync_key(project, run)
-            if index in pairs:
-                _join(session, project, free[pairs[index]], run, key, live[execution_id])
-            else:
-                runs.insert(session, _document(session, project, run, key, live[execution_id]))
-        recorded, completed = recorded + len(found) - len(pairs), completed + len(pairs)
+    locked = matches.lock(session, project.id, list(executions))
+    with runs.inserting(session) as insert:
+        for execution_id, stored in locked.items():
+            known = {key for each in stored for key in each.keys}
+            found = [
+                mask_run(run) for run in executions[execution_id] if _sync_key(project, run) not in known
+            ]
+            free = [each for each in stored if each.run.origin == "post" and not each.matched]
+            pairs = matching.pair([each.run for each in free], found, _erased(free)) if free else {}
+            for index, run in enumerate(found):
+                key = _sync_key(project, run)
+                if index in pairs:
+                    _join(session, project, free[pairs[index]], run, key, live[execution_id])
+                else:
+                    insert(_document(session, project, run, key, live[execution_id]))
+            recorded, completed = recorded + len(found) - len(pairs), completed + len(pairs)
     return recorded, completed
 
 

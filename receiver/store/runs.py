@@ -1,6 +1,7 @@
 """Writing a run, and reading it back as it was stored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -63,6 +64,20 @@ def insert(db: Database | Session, document: dict[str, Any]) -> Receipt:
     receipt = msgspec.json.decode(row["verdict"], type=Receipt)
     receipt.duplicate = row["outcome"] == "duplicate"
     return receipt
+
+
+@contextmanager
+def inserting(session: Session) -> Iterator[Callable[[dict[str, Any]], None]]:
+    """Insert runs without waiting for each, so that Postgres stores one while the next is checked."""
+    connection, sent = session.connection, []
+
+    def insert(document: dict[str, Any]) -> None:
+        sent.append(connection.execute("SELECT outcome FROM record_run(%s)", [_encode(document)]))
+
+    with connection.pipeline():
+        yield insert
+    if any(row["outcome"] == "stale" for cursor in sent for row in cursor):
+        raise Stale
 
 
 def reassess(db: Database | Session, run_id: str, document: dict[str, Any]) -> None:

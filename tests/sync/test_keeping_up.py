@@ -201,3 +201,17 @@ def test_the_job_loads_no_checks_or_prices_until_an_n8n_is_connected():
         "import sys, receiver.jobs.sync; print({'genai_prices', 'receiver.checks', 'httpx'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_sync_gives_way_to_a_lock_and_then_stores_each_run_once(db, n8n, sync, runs, query):
+    n8n.add(*(Execution(id).agent(INVENTED) for id in range(1, 13)))
+    waits = "SELECT DISTINCT virtualtransaction FROM pg_locks WHERE relation = 'erased_session'::regclass AND NOT granted"
+    with ThreadPoolExecutor() as pool:
+        with db.transaction() as session:
+            session.run("LOCK TABLE erased_session")
+            syncing = pool.submit(sync)
+            first = eventually(lambda: query(waits))
+            eventually(lambda: query(waits) not in ([], first))
+        assert "new runs: 12" in syncing.result().output
+
+    assert len(runs("execution_id")) == 12
