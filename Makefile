@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint test-wheel test-browser test-n8n test-faults bench
+.PHONY: run test lint test-wheel test-browser test-n8n test-faults bench pins
 
 run: .venv/.installed
 	@echo "For the flightlog command in another terminal:  . $(CURDIR)/$(BIN)/activate"
@@ -34,6 +34,12 @@ test-faults: .venv/.installed-dev
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.ingest
+
+# Needs uv. The pins hold for every Python and system that we support.
+PIN := uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate
+pins:
+	$(PIN) pyproject.toml -o requirements.txt
+	$(PIN) --group dev -c requirements.txt -o requirements-dev.txt
 
 .venv/.installed: requirements.txt pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

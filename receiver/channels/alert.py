@@ -7,20 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from receiver.channels.message import Envelope, Item, Message, counted
+from receiver import wording
+from receiver.channels.message import Envelope, Item, Message
 from receiver.channels.privacy import around, brief, mask_at
 from receiver.run import WORST_FIRST, Severity
 
 ERASED = "The text of this run was erased."
 QUOTES = 3
-HEADLINES = {
-    "unsupported_number": "Number without a source",
-    "unbacked_claim": "Action claimed but not taken",
-    "injection_in_tool_result": "Instructions in a tool result",
-    "required_tool_missing": "Required tool not called",
-    "unsourced_input": "Tool input without a source",
-    "steps_missing": "Steps not reported",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +69,7 @@ def compose(envelope: Envelope, incidents: Sequence[Incident]) -> Message:
 
 def bare(envelope: Envelope, incident_ids: Sequence[int]) -> Message:
     """For when the full message cannot go, as when a service refuses a word in it."""
-    title = counted(len(incident_ids), "new incident") if incident_ids else "The daily digest"
+    title = wording.plural(len(incident_ids), "new incident") if incident_ids else "The daily digest"
     items = [Item("The full message could not be delivered. The details are in Flightlog.")]
     data = {"incidents": [{"incident_id": incident_id} for incident_id in incident_ids]}
     return Message(envelope, "unchecked", title, envelope.inbox, items, data=data)
@@ -110,7 +103,7 @@ def as_data(envelope: Envelope, incident: Incident) -> dict[str, object]:
 
 
 def headline(kind: str) -> str:
-    return HEADLINES.get(kind) or brief(kind.replace("_", " "), 40).capitalize()
+    return brief(wording.kind(kind), 40)
 
 
 def workflow(name: str | None) -> str:

@@ -7,9 +7,10 @@ from datetime import datetime
 from decimal import Decimal
 
 from receiver.channels import alert
-from receiver.channels.message import Envelope, Message, counted, dollars
+from receiver.channels.message import Envelope, Message
 from receiver.channels.privacy import brief
 from receiver.run import WORST_FIRST, Status
+from receiver.wording import dollars, plural
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +79,7 @@ def compose(
     return Message(
         envelope,
         "review" if still_open else "clean",
-        f"Daily digest for {brief(envelope.project, 50)}: {counted(day.runs, 'run')}",
+        f"Daily digest for {brief(envelope.project, 50)}: {plural(day.runs, 'run')}",
         envelope.inbox,
         [alert.as_line(envelope, incident) for incident in listed],
         still_open - len(listed),
@@ -92,7 +93,7 @@ def _cost(day: Day) -> str:
         return "nothing"
     if day.cost_usd is None:
         return "unknown"
-    caveat = f" ({counted(day.incomplete_runs, 'run')} not fully known)" if day.incomplete_runs else ""
+    caveat = f" ({plural(day.incomplete_runs, 'run')} not fully known)" if day.incomplete_runs else ""
     return dollars(day.cost_usd) + caveat
 
 
@@ -103,7 +104,5 @@ def _failing(tools: Sequence[FailingTool], unknown: int) -> str:
     ]
     text = ", ".join(named) + (" and others" if len(tools) > 4 else "")
     return (
-        f"{text or 'none seen'}; outcome unknown for {counted(unknown, 'call')}"
-        if unknown
-        else text or "none"
+        f"{text or 'none seen'}; outcome unknown for {plural(unknown, 'call')}" if unknown else text or "none"
     )

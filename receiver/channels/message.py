@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from decimal import Decimal
 from typing import Literal
 from uuid import UUID
 
@@ -111,14 +110,3 @@ def as_text(message: Message, room: int, size: Callable[[str], int] = length) ->
     while size(end := "\n".join(lines)) > room - 30 and len(lines) > 1:
         lines.remove(max(lines[:-1], key=len))
     return "\n\n".join([*listing(message, show, room - size(end) - 2, size), end])
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def dollars(amount: Decimal) -> str:
-    """Cents would round a small agent's whole day away."""
-    if amount >= 1 or amount == round(amount, 2):
-        return f"${amount:,.2f}"
-    return f"${amount:.{max(4, 1 - amount.adjusted())}f}"

@@ -3,13 +3,14 @@
 import click
 
 from receiver.channels import KINDS, label, webhook
-from receiver.channels.message import Channel, counted
+from receiver.channels.message import Channel
 from receiver.cli.opening import any_project, database, in_project, transaction
 from receiver.cli.output import json_option, print_json, print_table
 from receiver.jobs.deliver import send_test
 from receiver.run import Problem
 from receiver.store import channels as store
 from receiver.store import projects
+from receiver.wording import plural
 
 
 @click.group()
@@ -78,7 +79,7 @@ def remove(channel_id: int) -> None:
         raise _unknown(channel_id)
     click.echo(f"Channel {channel_id} is removed.")
     if waiting:
-        click.echo(f"It was never sent {counted(waiting, 'alert')}. See `flightlog incidents`.")
+        click.echo(f"It was never sent {plural(waiting, 'alert')}. See `flightlog incidents`.")
 
 
 def no_channels(project: str) -> Problem:

@@ -11,6 +11,7 @@ from receiver.jobs.seal import seal
 from receiver.run import Problem
 from receiver.store import erasures, projects
 from receiver.store.database import Database
+from receiver.wording import plural
 
 yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
 
@@ -35,7 +36,7 @@ def erase(session_id: str | None, run_id: UUID | None, yes: bool, project: str) 
             else _erase_session(db, project, str(session_id).strip())
         )
         seal(db)
-    click.echo(f"Erased the text of {count:,} run{'s' * (count != 1)}.")
+    click.echo(f"Erased the text of {plural(count, 'run')}.")
 
 
 def _erase_run(db: Database, project: str, run_id: UUID) -> int:

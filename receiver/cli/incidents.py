@@ -10,7 +10,7 @@ from receiver.cli.opening import any_project, transaction
 from receiver.cli.output import json_option, plain, print_json, print_table
 from receiver.run import Problem
 from receiver.store import incidents as store
-from receiver.web.wording import shorten
+from receiver.wording import shorten
 
 id_argument = click.argument("incident_id", metavar="ID", type=int)
 note_option = click.option("--note", help="What was done, or why it was no fault.")

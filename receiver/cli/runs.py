@@ -7,6 +7,7 @@ from uuid import UUID
 
 import click
 
+from receiver import wording
 from receiver.cli.filtering import chosen, filter_options, limit_option
 from receiver.cli.opening import any_project, database, transaction
 from receiver.cli.output import json_option, plain, print_json, print_table
@@ -14,7 +15,6 @@ from receiver.jsontext import storable
 from receiver.run import Problem
 from receiver.store import run_log, search
 from receiver.store.database import Row, Session
-from receiver.web import wording
 
 SHOWN = 2000  # characters of one tool input or result
 

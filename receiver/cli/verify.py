@@ -8,6 +8,7 @@ import click
 from receiver.cli.opening import transaction
 from receiver.store import ledger
 from receiver.verification import Verification
+from receiver.wording import plural
 
 
 @click.command()
@@ -24,6 +25,6 @@ def verify(head: str | None) -> None:
         pending = ledger.pending(session)
     click.echo(f"{verification.runs:,} runs sealed, {verification.erased:,} erased, {pending:,} pending.")
     if faults:
-        click.echo(f"FAILED: the log does not match its ledger in {faults:,} place{'s' * (faults != 1)}.")
+        click.echo(f"FAILED: the log does not match its ledger in {plural(faults, 'place')}.")
         sys.exit(1)
     click.echo(f"The log matches its ledger. Keep this head somewhere else: {verification.head.hex()}")

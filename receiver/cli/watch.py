@@ -5,11 +5,11 @@ from decimal import Decimal
 
 import click
 
-from receiver.channels.message import counted
 from receiver.cli.opening import in_project, transaction
 from receiver.cli.rules import add_rule
 from receiver.run import Problem
 from receiver.store import projects, watches
+from receiver.wording import plural
 
 UNITS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 LONGEST_SILENCE = 366 * UNITS["day"]
@@ -57,7 +57,7 @@ def silence(duration: str, workflow: str | None, project: str) -> None:
     words = []
     for unit, size in UNITS.items():
         count, seconds = divmod(seconds, size)
-        words += [counted(count, unit)] if count else []
+        words += [plural(count, unit)] if count else []
     _set(project, workflow, "silence", " ".join(words))  # Postgres reads this as an interval
 
 

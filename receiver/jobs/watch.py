@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from receiver.channels.message import counted, dollars
 from receiver.store import watches
 from receiver.store.database import Database, Session
 from receiver.store.watches import Fault
+from receiver.wording import dollars, plural
 
 REFUSALS_LAST = timedelta(hours=25)  # a daily workflow that is always refused stays one incident
 SYNC_GRACE = timedelta(minutes=1)  # a restart of n8n is no incident
@@ -45,7 +45,7 @@ def _budget(session: Session) -> Iterator[Fault]:
             f"which is over its budget of {dollars(row['budget'])}."
         )
         if row["incomplete_runs"]:
-            message += f" The cost of {counted(row['incomplete_runs'], 'run')} is not fully known."
+            message += f" The cost of {plural(row['incomplete_runs'], 'run')} is not fully known."
         subject = f"{row['month']} {row['budget'].normalize()}"
         yield Fault(row["project_id"], "budget_passed", message, None, row["workflow"], subject)
 

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
@@ -26,11 +27,13 @@ def serve(app: Flask, bind: str, ready: Callable[[], None]) -> None:
         "worker_class": "gevent",  # a stalled upload then costs a socket, and not a worker
         "preload_app": True,
         "timeout": 120,
-        "keepalive": 75,
+        "keepalive": 6,  # just past what most clients wait, and short, as an idle connection delays a stop
         "graceful_timeout": 20,
         "loglevel": "warning",
         "control_socket_disable": True,
         "when_ready": lambda _: ready(),
+        # Until a worker has its own handlers it has ours, which would swallow the signal to stop.
+        "post_fork": lambda _arbiter, _worker: signal.signal(signal.SIGTERM, signal.SIG_DFL),
         "post_request": _drain,
     }
     supervisor = _Supervisor(_Application(app, options))

@@ -8,10 +8,11 @@ import psycopg
 from flask import Blueprint, Response, abort, current_app, g, render_template, request, url_for
 from werkzeug.exceptions import HTTPException
 
+from receiver import wording
 from receiver.run import Problem
 from receiver.store import incidents, projects
 from receiver.store.database import UNAVAILABLE, Session
-from receiver.web import access, wording
+from receiver.web import access
 
 MOST_COUNTED = 1000  # open incidents
 _HEADERS = {

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from receiver import wording
 from receiver.run import Number
 from receiver.store.database import Row
-from receiver.web import wording
 from receiver.web.pages.marking import Marked, Span, visible
 
 # What keeps the page of a huge run quick. Each text that is cut links to the whole of it.

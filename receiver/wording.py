@@ -1,9 +1,10 @@
-"""Stored values in words, for the pages and the commands alike."""
+"""Stored values in words, for the pages, the commands and the alerts alike."""
 
+from collections.abc import Mapping
 from decimal import Decimal
+from typing import Any
 
 from receiver.run import Number
-from receiver.store.database import Row
 
 _KINDS = {
     "unsupported_number": "Number without a source",
@@ -38,7 +39,7 @@ def dollars(amount: Decimal | int | None) -> str:
     return f"${whole}.{fraction.rstrip('0'):0<2}"
 
 
-def cost(run: Row) -> str:
+def cost(run: Mapping[str, Any]) -> str:
     """A cost that is not the whole truth says so."""
     hedge = {"partial": "at least ", "estimated": "about "}.get(run["usage"], "")
     return "unknown" if run["total_cost"] is None else hedge + dollars(run["total_cost"])
