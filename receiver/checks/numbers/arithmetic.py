@@ -9,11 +9,11 @@ from receiver.checks.numbers.chance import Result, Results, Target, worked_out
 from receiver.checks.numbers.claims import Answer, Claim
 from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, Unit
 from receiver.checks.numbers.operands import Pool
-from receiver.checks.numbers.operations import ADDING, AS_GIVEN, ON_PERCENTS, TO_PERCENT, Group, Operation
+from receiver.checks.numbers.operations import AS_GIVEN, ON_PERCENTS, TO_PERCENT, Group, Operation, totals
 from receiver.checks.numbers.support import THIS_ANSWER, Support
 from receiver.checks.numbers.tables import Term, is_operand
 
-CHANCE = 0.09  # that we allow to a cued operation on a trusted pool; all others get a part of it
+CHANCE = 0.15  # that we allow to a cued operation on a trusted pool; all others get a part of it
 MOST_RESULTS = 500
 OBVIOUS = 3  # results, among which a cued one is believed even if it is a small number
 SHORT_ANSWER = 300  # characters
@@ -42,13 +42,16 @@ def search(claim: Claim, answer: Answer, asked: str, pools: Iterable[Pool]) -> S
 def _believable(target: Target, results: Iterator[Result], allowed: float) -> Result | None:
     value, low, high = target
     # Past this many results a coincidence is too likely, so there is no need to work out the rest.
-    most = int(min(MOST_RESULTS, 15 * allowed * value / (high - low) + 10))
+    most = int(min(MOST_RESULTS, 10 * allowed * value / (high - low) + 10))
     found = list(islice(results, most + 1))
     if not found or len(found) > most or not [result for result in found if low <= abs(result[0]) <= high]:
         return None
     ranked = Results(found)
+    own_share = (high - low) / max(
+        1.5 * value, 6 * (high - low)
+    )  # so that a far-fetched working is never free
     is_obvious = len(found) <= OBVIOUS and allowed > CHANCE
-    return ranked.hit(target) if is_obvious or ranked.chance(target) <= allowed else None
+    return ranked.hit(target) if is_obvious or ranked.chance(target) + own_share <= allowed else None
 
 
 def _attempts(
@@ -58,7 +61,7 @@ def _attempts(
     if unit != PERCENT:
         groups = (_group(terms, unit, has_money, pool.is_all_there_is) for terms in pooled)
         yield pool.operations, [group for group in groups if group.amounts]
-    elif ADDING[0] in pool.operations:  # terms that may be added may be compared, too
+    elif pool.operations[0].results is totals:  # terms that may be added may be compared, too
         amounts = ([term for term in terms if term.unit != PERCENT] for terms in pool.groups)
         yield (
             TO_PERCENT,
@@ -83,6 +86,8 @@ def _group(terms: Sequence[Term], unit: Unit | None, has_money: bool, is_all: bo
 
 def _may_be(term: Term, unit: Unit | None, has_money: bool, is_all: bool) -> bool:
     """Money comes of money, and days of days; but data seldom says what its numbers are."""
+    if term.unit == QUANTITY and term.place == THIS_ANSWER:  # implied, as the 12 of "a year" is
+        return False
     if unit is None:
         return term.unit != MONEY or not has_money
     is_data = term.place.source in ("result", "context")

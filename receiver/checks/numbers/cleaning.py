@@ -15,7 +15,7 @@ FOREIGN = re.compile(rf"[^\x00-\x7f](?<=[\d{''.join(MARKS)}])")
 
 BLOB_LENGTH = 76  # one line of base64 in an email
 BLOB_ALPHABET = bytes(chr(byte) in string.ascii_letters + string.digits + "+/_-" for byte in range(256))
-ESCAPE = re.compile(r"\\\\{0,7}(?:u([0-9a-fA-F]{4})|[nrt])")
+ESCAPE = re.compile(r"\\\\{0,7}u([0-9a-fA-F]{4})")
 MESSAGE_LOG = re.compile(r'messageLog(\\*)"\s*:.*?(?=(?<!\\)\1"observation\1"|\Z)', re.DOTALL)
 
 Shifts = Sequence[tuple[int, int]]  # from this offset on, the stored text is this much further along
@@ -34,15 +34,16 @@ def clean_source(stored: str) -> tuple[str, Shifts]:
         # An agent used as a tool reports its own model messages, full of token counts and ids.
         stored = MESSAGE_LOG.sub(lambda log: " " * len(log[0]), stored)
     shifts = [(0, 0)]
+    if "\\" not in stored:
+        return clean(stored), shifts
 
     def unescape(escape: re.Match[str]) -> str:
         shift = shifts[-1][1] + len(escape[0]) - 1
         shifts.append((escape.end() - shift, shift))
-        if not escape[1]:
-            return "\t" if escape[0][-1] == "t" else "\n"
         return "\ufffd" if 0xD800 <= (point := int(escape[1], 16)) < 0xE000 else chr(point)
 
-    return clean(ESCAPE.sub(unescape, stored) if "\\" in stored else stored), shifts
+    text = stored.replace("\\n", " \n").replace("\\r", "  ").replace("\\t", " \t")
+    return clean(ESCAPE.sub(unescape, text)), shifts
 
 
 def stored_offset(offset: int, shifts: Shifts) -> int:

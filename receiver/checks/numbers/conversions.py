@@ -20,7 +20,7 @@ HEDGED_CHANCE = 0.5
 
 def rounded(figure: Figure, answer: Answer, evidence: Evidence) -> Support | None:
     unit = figure.unit
-    results = evidence.results(("converted", unit), lambda: _in_unit(unit, evidence))
+    results = evidence.converted(unit, lambda: _in_unit(unit, evidence))
     lead = answer.before(figure, 18)
     is_hedged = bool(cues.ABOUT.search(lead) or cues.OVER.search(lead) or cues.UNDER.search(lead))
     for amount in figure.amounts:
@@ -48,9 +48,9 @@ def _targets(amount: Amount, lead: str, is_hedged: bool) -> Iterator[Target]:
     if step > amount.step and (is_hedged or step >= 100):
         yield Target.around(Amount(value, step))
     if is_hedged and not cues.UNDER.search(lead) and not cues.ABOUT.search(lead):
-        yield Target(value, value, value + step)
+        yield Target(value, value, value + step * 0.999)
     elif cues.UNDER.search(lead):
-        yield Target(value, value - step, value)
+        yield Target(value, value - step * 0.999, value)
 
 
 def _in_unit(unit: Unit | None, evidence: Evidence) -> Iterator[Result]:

@@ -1,11 +1,11 @@
 """A set of sources, with the views of it that the searches share."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 
 from receiver.checks.numbers.chance import Result, Results
-from receiver.checks.numbers.figure import Figure
+from receiver.checks.numbers.figure import Figure, Unit
 from receiver.checks.numbers.sources import Text, within_reach
 from receiver.checks.numbers.tables import Table, tables_of
 
@@ -13,7 +13,7 @@ from receiver.checks.numbers.tables import Table, tables_of
 class Evidence:
     def __init__(self, texts: Sequence[Text], now: datetime) -> None:
         self.texts, self.now = texts, now
-        self._results: dict[Hashable, Results] = {}
+        self._converted: dict[Unit | None, Results] = {}
 
     @cached_property
     def readable(self) -> list[Text]:
@@ -37,8 +37,8 @@ class Evidence:
     def asked(self) -> str:
         return self.question.text[:1000].lower() if self.question else ""
 
-    def results(self, key: Hashable, work: Callable[[], Iterable[Result]]) -> Results:
-        """Work once for all the claims of an answer."""
-        if key not in self._results:
-            self._results[key] = Results(work())
-        return self._results[key]
+    def converted(self, unit: Unit | None, work: Callable[[], Iterable[Result]]) -> Results:
+        """Every amount in one unit, worked out once for all the claims of an answer."""
+        if unit not in self._converted:
+            self._converted[unit] = Results(work())
+        return self._converted[unit]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import isclose
 
 from receiver.checks.numbers.figure import MONEY, PERCENT, Amount, Day, Figure
-from receiver.checks.numbers.sources import Text
+from receiver.checks.numbers.sources import Text, keys_of
 from receiver.checks.numbers.support import Support
 
 MINOR_UNITS = re.compile(r"cent|pence|minor|amount|total|price|balance|cost|fee|due|paid|refund|value", re.I)
@@ -26,8 +26,9 @@ def by_spelling(claim: Figure, texts: Sequence[Text]) -> Support | None:
 
 
 def by_value(claim: Figure, texts: Sequence[Text]) -> Support | None:
+    keys = keys_of(claim)
     for text in texts:
-        if support := _first(claim, text.like(claim), text):
+        if (figures := text.having(keys)) and (support := _first(claim, figures, text)):
             return support
     return None
 
@@ -70,7 +71,11 @@ def _same_amount(claim: Figure, figure: Figure, text: Text) -> Amount | None:
                 amount.value == value
                 or (claim.unit == PERCENT and figure.unit is None and _hundredth(value, amount.value))
                 or (figure.unit == PERCENT and claim.unit is None and _hundredth(amount.value, value))
-                or (_hundredth(amount.value, value) and _may_be_cents(claim, figure, text))
+                or (
+                    _hundredth(amount.value, value)
+                    and amount.step >= 0.01
+                    and _may_be_cents(claim, figure, text)
+                )
             ):
                 return amount
     return None

@@ -9,8 +9,18 @@ from typing import NamedTuple
 from receiver.checks.numbers import cues
 from receiver.checks.numbers.claims import Answer, Claim
 from receiver.checks.numbers.evidence import Evidence
-from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY
-from receiver.checks.numbers.operations import ADDING, ANY, AS_GIVEN, BY_FACTOR, ON_DATA, SCALING, Operation
+from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, Figure
+from receiver.checks.numbers.operations import (
+    ADDING,
+    AMONG_FEW,
+    ANY,
+    AS_GIVEN,
+    BY_FACTOR,
+    ON_DATA,
+    SCALING,
+    WHEN_CUED,
+    Operation,
+)
 from receiver.checks.numbers.sources import Text
 from receiver.checks.numbers.support import THIS_ANSWER
 from receiver.checks.numbers.tables import (
@@ -43,13 +53,14 @@ def nearby(answer: Answer, index: int, evidence: Evidence) -> Iterator[Pool]:
     before, after = _around(answer, index)
     alike = [claim for claim in before if claim.figure.unit == unit]
     last, following = _terms(alike[-FEW:]), _terms(claim for claim in after if claim.figure.unit == unit)
-    yield Pool([last[-2:]], ADDING, 2)
+    yield Pool([last[-2:]], ADDING, 4)
+    yield Pool([following[:2]], ADDING, 1.5)
     yield Pool([last[-5:], following[:3]], ANY, 1)
     subtotals = _terms(claim for claim in alike if claim.support and claim.support.way == "arithmetic")
     yield Pool([subtotals[-5:]], ADDING, 1)
     asked = _in_text(evidence.question, 4)
-    yield Pool([distinct(_terms(before[-4:] + after[:2]), asked)], ANY, 1)
-    yield Pool(_paired(last[-1:], distinct(last[:-1], asked)), ADDING, 1)
+    yield Pool([distinct(_terms(before[-4:] + after[:2]), asked)], ANY, 2.5)
+    yield Pool(_paired(last[-1:], distinct(last[:-1], asked)), ADDING, 2)
     if len(last) > 5:
         yield Pool([distinct(last)[-6:]], ANY, 0.6)
     if len(before) > 4 or len(after) > 2:
@@ -105,43 +116,52 @@ class Data:
         closest = _terms(claim for claim in before[-3:] + after[:1] if claim.figure.unit == figure.unit)[-2:]
         cited, named, counts = self._cited(index), self._named, self._lengths
 
+        implied = self._implied(figure)
+
         # Where the sources hold only a few numbers, any of them.
-        if self._everything:
-            everything = distinct(self._everything, near)
-            is_handful = len(everything) <= HANDFUL
-            yield Pool([everything], ANY, 3 if is_handful else 0.5, is_all_there_is=is_handful)
-        wording = f"{self.answer.before(figure, 30)} {self.answer.after(figure, 20)}"
-        implied = [
-            Term(n, str(n), QUANTITY, THIS_ANSWER) for n, cue in cues.IMPLIED.items() if cue.search(wording)
-        ]
+        everything = distinct(self._everything, near)
+        if self._everything and len(everything) <= HANDFUL:
+            yield Pool([distinct(everything, implied)], AMONG_FEW, 2.5, is_all_there_is=True)
+        elif self._everything:
+            yield Pool([everything], ANY, 0.3)
         yield Pool(_paired(implied, distinct(closest, self._everything[:HANDFUL])), BY_FACTOR, 1)
         yield Pool([self._totals], AS_GIVEN, 1)
 
         # The rows that the conversation cites by their ids.
         columns = columns_of(cited[-4:])
         totals = distinct(total_of(column[-n:]) for column in columns for n in (2, 3, 4) if len(column) >= n)
-        yield Pool([totals], AS_GIVEN, 1)
-        yield Pool([[*column, *counts] for column in columns], ANY, 1)
-        yield Pool([[*row.terms.values(), *counts] for row in cited[-4:]], ON_DATA, 0.7)
+        beside = [total_of(column) for column in columns_of(self._cited_in_line(index))]
+        yield Pool([beside], AS_GIVEN, 2)
+        yield Pool([totals], AS_GIVEN, 0.3)
+        yield Pool([[*column, *counts] for column in columns], ON_DATA, 0.3)
+        yield Pool([[*row.terms.values(), *counts] for row in cited[-4:]], ON_DATA, 0.2)
 
         # The rows that it names in words, and the tables that hold either.
         yield Pool(_across(named[:1]), ON_DATA, 1.5)
         yield Pool(_across(named[1:4]), ON_DATA, 0.7)
-        yield Pool(columns_of(named[:3]), ON_DATA, 1)
-        yield Pool(columns_of(named) if len(named) > 3 else [], ADDING, 0.4)
-        yield Pool(self._columns_with([*cited, *named[:3]]), ON_DATA, 0.7)
+        yield Pool(columns_of(named[:3]), ON_DATA, 0.3)
+        yield Pool(self._columns_with([*cited, *named[:3]]), ON_DATA, 0.2)
 
         # The answer's numbers with the system message's fees, with what was said before, or with a total.
         if figure.unit == MONEY and self._tariff:
-            yield Pool([[*self._tariff, *counts, *near]], SCALING, 0.5)
-        yield Pool(_paired(closest, distinct(self._said, self._totals[:HANDFUL], totals)), ADDING, 0.7)
-        yield Pool([distinct(near, self._said)] if self._said else [], ADDING, 0.4)
-        yield Pool([distinct(self._totals[:HANDFUL], totals)], ADDING, 0.4)
+            yield Pool([[*self._tariff, *counts, *near]], SCALING, 0.15)
+        yield Pool(_paired(closest, distinct(self._said, self._totals[:HANDFUL], totals)), WHEN_CUED, 0.7)
+        yield Pool([distinct(near, self._said)] if self._said else [], WHEN_CUED, 0.4)
+        yield Pool([distinct(self._totals[:HANDFUL], totals)], WHEN_CUED, 0.4)
 
         # Any one row or column.
         if len(self.rows) <= 2 * FEW:
-            yield Pool(_across(self.rows), ON_DATA, 0.2)
-            yield Pool([column for table in self.tables for column in columns_of(table.rows)], ON_DATA, 0.2)
+            yield Pool(_across(self.rows), ON_DATA, 0.15)
+            yield Pool([column for table in self.tables for column in columns_of(table.rows)], ON_DATA, 0.15)
+
+    def _implied(self, figure: Figure) -> list[Term]:
+        """The 12 of "a year", and the 2 of "half"."""
+        if figure.unit and figure.unit.dimension == "time":
+            return []
+        wording = f"{self.answer.before(figure, 40)} {self.answer.after(figure, 20)}"
+        return [
+            Term(n, str(n), QUANTITY, THIS_ANSWER) for n, cue in cues.IMPLIED.items() if cue.search(wording)
+        ]
 
     @cached_property
     def _told(self) -> list[Text]:
@@ -203,7 +223,7 @@ class Data:
             for words in labels
         ]
         ranked = sorted(range(len(scores)), key=lambda index: -scores[index])
-        return [self.rows[index] for index in ranked[:HANDFUL] if scores[index]]
+        return [self.rows[index] for index in ranked[:4] if scores[index]]
 
     @cached_property
     def _rows_by_label(self) -> dict[str, Row]:
@@ -230,3 +250,13 @@ class Data:
             if len(text) > 3 and text in self._rows_by_label
         ]
         return [self._rows_by_label[label] for label in reversed(ids[:HANDFUL])]
+
+    def _cited_in_line(self, index: int) -> list[Row]:
+        text, claims = self.answer.text, self.answer.claims
+        at = claims[index].figure.start
+        start, end = text.rfind("\n", 0, at), text.find("\n", at) % (len(text) + 1)
+        figures = (claim.figure for claim in claims[max(0, index - HANDFUL) : index + HANDFUL])
+        labels = dict.fromkeys(
+            f.text for f in figures if start < f.start < end and len(f.text) > 3 and not f.days
+        )
+        return [self._rows_by_label[label] for label in labels if label in self._rows_by_label]

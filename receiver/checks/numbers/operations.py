@@ -166,8 +166,9 @@ class Operation(NamedTuple):
     uncued: float
 
 
-AS_GIVEN = (Operation(themselves, cues.TOTAL, 1, 0.5),)
-ADDING = (Operation(totals, cues.TOTAL, 1, 0.3), Operation(differences, cues.DIFFERENCE, 1, 0.3))
+AS_GIVEN = (Operation(themselves, cues.TOTAL, 1, 0.35),)
+ADDING = (Operation(totals, cues.TOTAL, 1, 0.12), Operation(differences, cues.DIFFERENCE, 1, 0.3))
+WHEN_CUED = (Operation(totals, cues.TOTAL, 1, 0.05), Operation(differences, cues.DIFFERENCE, 1, 0.1))
 SCALING = (Operation(products, cues.PRODUCT, 0.4, 0.15), Operation(percentages, None, 0.5, 0.5))
 BY_FACTOR = (Operation(products, None, 1, 1), Operation(quotients, None, 1, 1))
 ON_DATA = (
@@ -186,9 +187,9 @@ ANY = (
     Operation(leftovers, None, 0.5, 0.5),
     Operation(remainders, cues.DIFFERENCE, 0.2, 0.05),
     Operation(multiples, cues.PRODUCT, 0.1, 0.05),
-    Operation(chains, None, 0.02, 0.02),
     Operation(bills, cues.TOTAL, 0.05, 0.02),
 )
+AMONG_FEW = (*ANY, Operation(chains, None, 0.05, 0.05))
 # A percentage is worked out from amounts, or from other percentages.
 TO_PERCENT = (
     Operation(changes, cues.CHANGE, 1, 0.3),

@@ -18,6 +18,7 @@ DIGITS = re.compile(
     re.VERBOSE,
 )
 LOOK_AHEAD = 40
+MOST_FIGURES = 10_000  # in one text
 RANGE = re.compile(r" ?[-–~] ?[$€£]?| (?:to|bis|à|a|tot) [$€£]?")
 COUNTED = re.compile(r" (?!on |daily|every |from )\w")
 
@@ -38,6 +39,8 @@ def read_digits(text: str, start: int, stop: int) -> list[Figure]:
     figures: list[Figure] = []
     done = start
     while (digits := DIGITS.search(text, done, stop + LOOK_AHEAD)) and digits.start() < stop:
+        if len(figures) >= MOST_FIGURES:
+            break
         figures += _figures_at(text, digits, figures[-1] if figures else None)
         done = figures[-1].end
     for low, high in pairwise(figures):

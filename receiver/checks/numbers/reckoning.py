@@ -132,9 +132,15 @@ class Reckoning:
                 _between_instants(stamps if len(stamps) <= FEW else [], unit),
             ):
                 results = Results(spans)
-                if (hit := results.hit(target)) and results.chance(target) <= CHANCE:
+                if (hit := results.hit(target)) and results.chance(target) <= (
+                    CHANCE if _is_exact(hit, target) else CHANCE / 4
+                ):
                     return worked_out(self.figure.text, hit)
         return None
+
+
+def _is_exact(result: Result, target: Target) -> bool:
+    return abs(result[0] - target.value) < 1e-6
 
 
 def _falls_on(figure: Figure, day: date | datetime) -> bool:

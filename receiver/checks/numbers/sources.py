@@ -13,6 +13,7 @@ from receiver.run import Number, Run, Turn
 LONGEST_FIGURE = 40
 MOST_HITS, MOST_READS = 20_000, 200  # for one spelling in one text
 READ_WHOLE = 200_000  # characters for each run; beyond them, a number is found only by its spelling
+FIGURE_COST = 20
 LONG, MANY_QUESTIONS = 2000, 50
 DIGIT_RUN = re.compile("[0-9][0-9]*")
 FIELD = re.compile(r'(\w{1,40})\\*"?\s?[:=]\s?\\*"?[-$]?\Z')
@@ -24,6 +25,7 @@ class Text:
     def __init__(self, stored: str, place: Place, name: str) -> None:
         self.stored, self.place, self.name = stored, place, name
         self.text, self.shifts = clean_source(stored)
+        self._cost: int | None = None
         self._questions = 0
         self._runs: set[str] | None = None
         self._figures: list[Figure] | None = None
@@ -60,6 +62,12 @@ class Text:
                     yield figure
                     yield from figure.parts
 
+    def cost(self) -> int:
+        """Of reading it whole, in characters of prose."""
+        if self._cost is None:
+            self._cost = max(len(self.text), FIGURE_COST * len(DIGIT_RUN.findall(self.text)))
+        return self._cost
+
     def figures(self) -> list[Figure]:
         if self._figures is None:
             self._figures = [each for figure in self._read() for each in (figure, *figure.parts)]
@@ -68,15 +76,15 @@ class Text:
     def _read(self) -> list[Figure]:
         return read(self.text)
 
-    def like(self, claim: Figure) -> list[Figure]:
-        """The figures that could be the claim in another spelling."""
+    def having(self, keys: Sequence[object]) -> list[Figure]:
+        """The figures that could be another spelling of the one that these are the keys of."""
         if self._index is None:
             index: dict[object, list[Figure]] = {}
             for figure in self.figures():
-                for key in _keys(figure):
+                for key in keys_of(figure):
                     index.setdefault(key, []).append(figure)
             self._index = index
-        return [figure for key in _keys(claim) for figure in self._index.get(key, ())[:MOST_READS]]
+        return [figure for key in keys for figure in self._index.get(key, ())[:MOST_READS]]
 
     def field(self, figure: Figure) -> str:
         """The name of the JSON field or label that holds a figure."""
@@ -101,7 +109,7 @@ class EarlierAnswer(Text):
         return [figure for figure in super()._read() if self.span(figure)[0] in self.supported]
 
 
-def _keys(figure: Figure) -> list[object]:
+def keys_of(figure: Figure) -> list[object]:
     """What stays the same in every spelling: 0.12, 12% and 1,200 cents all have the digits 12."""
     keys: list[object] = [figure.digits.strip("0")] if figure.digits else []
     if len(figure.digits) > 4:
@@ -156,7 +164,7 @@ def within_reach(texts: Sequence[Text]) -> list[Text]:
     """The texts to read whole: each in turn that still fits."""
     reached, left = [], READ_WHOLE
     for text in texts:
-        if len(text.text) <= left:
+        if len(text.text) <= left and (cost := text.cost()) <= left:
             reached.append(text)
-            left -= len(text.text)
+            left -= cost
     return reached

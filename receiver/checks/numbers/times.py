@@ -41,6 +41,14 @@ AT = (
 )
 ON_THE = (" dia ", " día ", " el ", " le ", " am ", " il ", " den ")
 COMPACT_DATE = re.compile(r"(20[0-4]\d)(0[1-9]|1[0-2])([0-2]\d|3[01])")
+AROUND_THE_HOUR = {
+    "half past ": 30,
+    "quarter past ": 15,
+    "quarter to ": -15,
+    "halb ": -30,
+    "viertel nach ": 15,
+}
+ON_THE_HOUR = re.compile(rf" (?:{MORNING}|{LATER}|o'clock|uhr)", re.IGNORECASE)
 O_CLOCK = re.compile(r" ?(?:h|heures)\b")
 ORDINAL = ("st", "nd", "rd", "th", "日", "号")
 
@@ -66,6 +74,15 @@ def read_time(text: str, at: int) -> Figure | None:
         figure.amounts, figure.unit = (Amount(hour * 60 + minute, 1),), MINUTE
         figure.digits = str(hour * 60 + minute)
     return figure
+
+
+def spoken_times(text: str, start: int, end: int, hour: int) -> list[int]:
+    """The times that a spelled number may be: "half past seven", "at three"."""
+    lead = text[max(0, start - 15) : start].lower()
+    minutes = next((minutes for words, minutes in AROUND_THE_HOUR.items() if lead.endswith(words)), None)
+    if minutes is None and not (lead.endswith(AT) or ON_THE_HOUR.match(text, end)):
+        return []
+    return [(each * 60 + (minutes or 0)) % 1440 * 60 for each in (hour % 12, hour % 12 + 12)]
 
 
 def add_calendar_readings(text: str, figure: Figure) -> None:

@@ -59,10 +59,10 @@ class Tracer:
         """In any spelling, rounded, in another unit, or counted."""
         self._quote(matching.by_value, self.evidence.readable)
         counts = Counts(self.answer, self.evidence)
-        for claim in self.answer.unsupported():
-            if claim.figure.amounts:
-                support = rounded(claim.figure, self.answer, self.evidence)
-                claim.support = support or counts.support(claim.figure)
+        for rank, claim in enumerate(claim for claim in self.answer.unsupported() if claim.figure.amounts):
+            claim.support = rounded(claim.figure, self.answer, self.evidence)
+            if claim.support is None and rank < MOST_SEARCHES:
+                claim.support = counts.support(claim.figure)
 
     def _in_earlier_turns(self) -> None:
         if texts := self.remembered():

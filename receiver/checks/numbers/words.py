@@ -10,10 +10,12 @@ from text_to_num import alpha2digit, find_numbers  # type: ignore[import-untyped
 from receiver.checks.language import language_of
 from receiver.checks.numbers.amounts import read_surroundings
 from receiver.checks.numbers.figure import Amount, Day, Figure
+from receiver.checks.numbers.times import spoken_times
 
 CLAUSE = re.compile(r'[^\n.,;:!?"()\d]{3,}')
 WORD = re.compile(r"\w+(?:-\w+)*")
 AND_A_HALF = " and a half"
+NAMED_TIMES = {"noon": 12 * 3600, "midnight": 0}
 A_DOZEN = re.compile(r"\b(half )?a dozen\b", re.IGNORECASE)
 MYRIADS = "万萬億亿兆만억"
 HAN = re.compile(
@@ -41,6 +43,10 @@ class Word(NamedTuple):
 
 def read_words(text: str) -> list[Figure]:
     figures = list(_spelled(text))
+    for word, time in NAMED_TIMES.items():
+        if word in text:
+            named = re.finditer(rf"(?:(?<=at )|(?<=by )|(?<=until )){word}\b", text)
+            figures += [Figure(*found.span(), word, times=(time,)) for found in named]
     if "dozen" in text:
         figures += [_figure(text, *found.span(), 6 if found[1] else 12) for found in A_DOZEN.finditer(text)]
     if not text.isascii():
@@ -93,7 +99,9 @@ def _in_clause(text: str, words: list[Word], language: str) -> Iterator[Figure]:
         ):  # "one" and "third" are seldom figures
             continue
         figure = _figure(text, start, end, value, step)
-        if found.is_ordinal and value <= 31:
+        if value in range(1, 13) and not found.is_ordinal:
+            figure.times = spoken_times(text, start, figure.end, int(value))
+        elif found.is_ordinal and value <= 31:
             figure.days = (Day(None, None, int(value)),)
         done = figure.end
         yield figure
