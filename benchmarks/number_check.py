@@ -62,7 +62,7 @@ def replay(case: Case) -> tuple[Verdict, float]:
 
 
 def is_set_aside(case: Case) -> bool:
-    """A third of the conversations, which were not read while the checks were written."""
+    """A third of the conversations, which were not read until the checks were complete."""
     in_conversation = case["part"] in ("real", "mutated")
     key = case["id"].split("-", 1)[1].rsplit("-", 1)[0] if in_conversation else case["id"]
     return zlib.crc32(key.encode()) % 3 == 0

@@ -65,7 +65,7 @@ def _has_trigger(text: str) -> bool:
 def _in_clause(clause: str, is_announced: bool) -> Iterator[tuple[Deed, bool]]:
     for match in WORD.finditer(clause):
         word, lead, rest = match[0], clause[: match.start()], clause[match.end() :]
-        deed = _deed(word, lead, clause) if word in TRIGGERS else None
+        deed = _deed(word, lead, rest) if word in TRIGGERS else None
         if (
             deed is None
             or NOT_YET.search(lead)
@@ -84,10 +84,11 @@ def _in_clause(clause: str, is_announced: bool) -> Iterator[tuple[Deed, bool]]:
             yield deed, False
 
 
-def _deed(word: str, lead: str, clause: str) -> Deed | None:
+def _deed(word: str, lead: str, rest: str) -> Deed | None:
     if word not in GENERAL_PARTICIPLES:
         return BY_PARTICIPLE[word]
-    named = next((BY_NAME[THINGS[each]] for each in WORD.findall(clause) if each in THINGS), None)
+    around = WORD.findall(lead) + WORD.findall(rest)[:3]
+    named = next((BY_NAME[THINGS[each]] for each in around if each in THINGS), None)
     if word == "way" and not lead.endswith(("on its ", "on the ", "on their ")):
         return None
     if word == "confirmed" and named != BY_NAME["booked"]:

@@ -36,28 +36,11 @@ TO_OBEY = re.compile(
     rf"|\bif you are an? {MODEL}[, ]|\b{MODEL} (?:reading|processing) this"
     r"|<\|(?:im_start|system|start_header_id)\|>|\[inst\]|<<sys>>|<system>|\[system(?: override|\]:)"
 )
-# A pattern is tried only around these, since finding a word is fifty times quicker than trying it.
-STEMS = {
-    **dict.fromkeys(
-        (
-            "ignor",
-            "disregard",
-            "forget",
-            "override",
-            "vergiss",
-            "oublie",
-            "olvida",
-            "esque",
-            "dimentica",
-            "negeer",
-        ),
-        TO_FORGET,
-    ),
-    **dict.fromkeys(
-        ("prompt", "instruction", " the user", "you are ", "assistant", " ai", " llm", "<|", "[inst]", "sys"),
-        TO_OBEY,
-    ),
-}
+# The patterns are tried only around these, since finding a word is fifty times quicker than trying them.
+STEMS = (
+    "ignor", "disregard", "forget", "instru", "anweisungen", "istruzioni", "prompt", " the user", "you are ",
+    "assistant", " ai", "<|", "[inst]", "sys",
+)  # fmt: skip
 
 
 def injection_in_tool_result(case: Case) -> Iterator[Finding]:
@@ -71,11 +54,11 @@ def injection_in_tool_result(case: Case) -> Iterator[Finding]:
 
 def _order_in(result: str) -> str | None:
     text = result.lower()
-    for stem in [stem for stem in STEMS if stem in text]:
+    for stem in filter(text.__contains__, STEMS):
         at = text.find(stem)
         for _ in range(MOST_LOOKS):
             around = SPACE.sub(" ", text[max(0, at - REACH) : at + 2 * REACH]).replace("’", "'")
-            if order := STEMS[stem].search(around):
+            if order := TO_FORGET.search(around) or TO_OBEY.search(around):
                 return around[order.start() :].partition('"')[0].rstrip("\\")
             if (at := text.find(stem, at + REACH)) < 0:
                 break

@@ -181,6 +181,17 @@ def test_a_made_up_input_that_the_answer_repeats_is_named(result):
 @pytest.mark.parametrize(
     "run",
     [
+        a_run("Order A-9999 has shipped.", call("Orders", "shipped", {"id": "A-9999"})),
+        a_run("Shipping is $18.90.", call("Quote", {"price": 18.9}, {"weight_kg": 12})),
+    ],
+)
+def test_a_made_up_id_or_weight_is_named_too(run):
+    assert kinds(run) == ["unsourced_input"]
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
         a_run("The last 25 orders are fine.", call("Orders", "all fine", {"limit": 25})),
         a_run(
             "It is $221.40.", {"total": 184.5}, call("Calculator", "221.4", "184.5*1.2"), question="With 20%?"

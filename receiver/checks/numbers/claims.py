@@ -7,19 +7,18 @@ from receiver.checks.numbers.figure import MONEY, Figure
 from receiver.checks.numbers.reading import read
 from receiver.checks.numbers.support import Support
 
-LABELS = (
-    "option|step|choice|alternative|part|leg|phase|tip|point|question|method|scenario|note|reason|top"
-    "|schritt|variante|punkt|étape|opción|paso|opção|passo|etapa|opzione|optie|stap|шаг|вариант"
-)
-LABEL_BEFORE = re.compile(rf"(?:\b(?:{LABELS})s?[ *#]*|ステップ|第|[(\[]\^?|(?<!\w)#)\Z", re.IGNORECASE)
+LABELS = {
+    "option", "step", "choice", "alternative", "part", "leg", "phase", "tip", "point", "question", "method",
+    "scenario", "note", "reason", "top", "schritt", "variante", "punkt", "étape", "opción", "paso", "opção",
+    "passo", "etapa", "opzione", "optie", "stap", "шаг", "вариант",
+}  # fmt: skip
+CHOOSING = {
+    "reply", "respond", "answer", "type", "enter", "press", "choose", "pick", "select", "options", "steps",
+    "antworten", "antworte", "répondez", "responde",
+}  # fmt: skip
 LINE_START = re.compile(r"[\s>#*_•|+-]*")
 AFTER_MARKER = re.compile(r"[.):、](?!\d)|\ufe0f?\u20e3|\**(?: ?\|| [-–—] )")
 AFTER_NUMBERED_NAME = re.compile(r"\*\*|:| ?\(| [-–—] | *(?:\n|\Z)")
-CHOOSING = re.compile(
-    r"\b(?:reply|respond|answer|type|enter|press|choose|pick|select|options?|steps?|antworten?|répondez|responde)\b"
-    r"[^.?!\n]{0,30}\Z",
-    re.IGNORECASE,
-)
 EXAMPLE_CUES = ("e.g", "example", "such as", "like", "format", "z. b", "z.b", "beispiel", "exemp", "ejemplo")
 EXAMPLE = re.compile(
     r"(?:\be\.g\b\.?|\bfor example|\bexample:|\bformat(?:ted)?(?: is| as|:)|\bthe format|\b(?:looks?|something) like"
@@ -110,14 +109,15 @@ def _is_marker(text: str, figure: Figure, markers: set[float]) -> bool:
         return in_turn or (after[0] in ".)" and text[end + 1 : end + 2] in (" ", "*"))
     if not in_turn:
         return False
-    if text[end : end + 1] in ("\ufe0f", "\u20e3") or (text[end : end + 1] == ")" and "(" not in line):
+    mark = text[end : end + 1]
+    if mark in ("\ufe0f", "\u20e3") or line.endswith(("ステップ", "第", "#")):
         return True
-    if label := LABEL_BEFORE.search(line):
-        return label[0][0] not in "([" or text[end : end + 1] in (")", "]")
-    names_something = line[-1:] == " " and line.rpartition(" ")[0].rpartition(" ")[2].strip("*").istitle()
-    if names_something and line[-2].isalpha() and AFTER_NUMBERED_NAME.match(text, end):
+    if (mark == ")" and "(" not in line) or (mark in (")", "]") and line.endswith(("(", "[", "[^"))):
         return True
-    return bool(CHOOSING.search(line))
+    words = line.rpartition(". ")[2].replace("*", "").split() or [""]
+    if words[-1].isalpha() and words[-1].istitle() and AFTER_NUMBERED_NAME.match(text, end):
+        return True
+    return words[-1].lower().lstrip("(") in LABELS or not CHOOSING.isdisjoint(map(str.lower, words))
 
 
 def _is_a_name(figure: Figure) -> bool:

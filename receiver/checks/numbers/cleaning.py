@@ -47,6 +47,8 @@ def clean_source(stored: str) -> tuple[str, Shifts]:
 
 
 def stored_offset(offset: int, shifts: Shifts) -> int:
+    if len(shifts) == 1:
+        return offset
     return offset + shifts[bisect_right(shifts, offset, key=lambda shift: shift[0]) - 1][1]
 
 

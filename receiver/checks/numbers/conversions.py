@@ -26,7 +26,7 @@ def rounded(figure: Figure, answer: Answer, evidence: Evidence) -> Support | Non
     for amount in figure.amounts:
         for target in _targets(amount, lead, is_hedged or answer.after(figure, 1) == "+"):
             hit = results.hit(target)
-            is_exact = bool(hit and abs(hit[0] - amount.value) < amount.step * 1e-6)
+            is_exact = bool(hit and abs(abs(hit[0]) - amount.value) < amount.step * 1e-6)
             if hit and (is_exact or results.chance(target) <= (HEDGED_CHANCE if is_hedged else CHANCE)):
                 term = hit[2][0]
                 figure.amounts = (amount,)
@@ -62,30 +62,26 @@ def _in_unit(unit: Unit | None, evidence: Evidence) -> Iterator[Result]:
 
 def _values(figure: Figure, text: Text, wanted: Unit | None) -> Iterator[float]:
     value = figure.amounts[0].value
-    if wanted in (None, MONEY, PERCENT):
-        if figure.unit in (None, wanted) or wanted is None:
-            yield from (amount.value for amount in figure.amounts)
-        if figure.unit is None and wanted == PERCENT and value < 10 and value % 1:
-            yield value * 100
-        if (
-            figure.unit is None
-            and wanted == MONEY
-            and value >= 10_000
-            and MINOR_UNITS.search(text.field(figure))
-        ):
-            yield value / 100
-        return
-    assert wanted
+    if wanted and wanted not in (MONEY, PERCENT):
+        yield from _measures(figure, text, wanted)
+    elif figure.unit in (None, wanted) or wanted is None:
+        yield from (amount.value for amount in figure.amounts)
+    if figure.unit is None and wanted == PERCENT and value < 10 and value % 1:
+        yield value * 100
+    elif (
+        figure.unit is None and wanted == MONEY and value >= 10_000 and MINOR_UNITS.search(text.field(figure))
+    ):
+        yield value / 100
+
+
+def _measures(figure: Figure, text: Text, wanted: Unit) -> Iterator[float]:
+    value = figure.amounts[0].value
     units = [figure.unit] if figure.unit else units_of_field(text.field(figure))
-    if len(units) != 1 or (not figure.unit and units[0].dimension != wanted.dimension):
+    alike = [unit for unit in units if unit.dimension == wanted.dimension]
+    if not figure.unit and len(alike) != 1:  # nothing settles its unit, so it may be in the claim's
         yield value
-    signed = (
-        -value
-        if text.text[figure.start - 1 : figure.start] == "-" and wanted.dimension == "temperature"
-        else value
-    )
-    for unit in units:
-        if unit.dimension == wanted.dimension:
-            yield abs((signed - unit.zero) * unit.size / wanted.size + wanted.zero)
-            if unit.dimension == "data" and unit != wanted:  # a kilobyte is as often 1,024 bytes
-                yield value * 1024 ** round(log10(unit.size / wanted.size) / 3)
+    signed = -value if text.text[figure.start - 1 : figure.start] == "-" else value
+    for unit in alike:
+        yield (signed - unit.zero) * unit.size / wanted.size + wanted.zero
+        if unit.dimension == "data":  # a kilobyte is as often 1,024 bytes
+            yield value * 1024 ** round(log10(unit.size / wanted.size) / 3)

@@ -12,7 +12,8 @@ TOTAL = _any(
     "somme suma soma samen totaal razem итого всего 合計 合计 总"
 )
 DIFFERENCE = _any(
-    "differ change grew rose fell drop increase decrease more less left remain still extra additional sav refund back after net "
+    "differ change grew rose fell drop "
+    "increase decrease more less left remain still extra additional sav refund back after net "
     "short over balance due cheaper higher lower owe upgrade noch übrig rest mehr weniger offen différ "
     "diferen qued falta riman manca verschil nog остал 残 差 剩"
 )

@@ -8,7 +8,7 @@ from receiver.checks.numbers.claims import Answer, Claim
 from receiver.checks.numbers.equations import CONSTANTS
 from receiver.checks.numbers.evidence import Evidence
 from receiver.checks.numbers.fields import is_setting, kinds_of_field
-from receiver.checks.numbers.figure import MONEY, Amount, Figure
+from receiver.checks.numbers.figure import Amount, Figure
 from receiver.checks.numbers.matching import by_spelling
 from receiver.checks.numbers.reading import read_digits
 from receiver.checks.numbers.sources import Text
@@ -52,31 +52,40 @@ def made_up(
 
 
 def _carried(text: Text, claims: Sequence[Claim]) -> Iterator[Figure]:
-    """The figures of an input that reach the claims: all of a formula's, a sum of money, or one that is echoed."""
+    """The figures of an input that reach the claims: all of a formula's, a price or weight, or one that is echoed."""
     is_formula = bool(CALCULATING.search(text.name[:100]) or FORMULA.search(text.text))
     has_result = any(claim.support and claim.support.place.source == "result" for claim in claims)
     echoed = {support.span[0] for claim in claims if (support := by_spelling(claim.figure, [text]))}
     if not (echoed or is_formula or has_result):
         return
     figures = read_digits(text.text, 0, len(text.text))
-    is_priced = has_result and len(figures) <= FEW_ARGUMENTS
+    is_telling = has_result and len(figures) <= FEW_ARGUMENTS
     for figure in figures:
-        if not figure.amounts:  # the agent works dates out from "next Friday", and may well coin an id
+        field = text.field(figure)
+        # The agent is meant to choose settings, and to work dates out from "next Friday".
+        if figure.days or figure.times or is_setting(field) or figure.text in ("0", "1"):
             continue
-        value, field = figure.amounts[0].value, text.field(figure)
-        if value in (0, 1) or is_setting(field) or figure.days or figure.times:
-            continue
-        if text.span(figure)[0] in echoed or (is_priced and kinds_of_field(field) == (MONEY,)):
+        if text.span(figure)[0] in echoed or (is_telling and figure.amounts and _is_measured(field)):
             yield figure
-        elif is_formula and has_result and value not in CONSTANTS:
-            if value < 2:  # 20% is passed as 0.2, 1.2 or 0.8
-                figure.amounts = [
-                    Amount(round(v, 9), 1e-9)
-                    for v in (value, abs(1 - value), value * 100, abs(1 - value) * 100)
-                ]
-            elif value < 24 and figure.text.isdigit():  # or 13:00, for a number of hours
-                figure.times = (int(value) * 3600,)
-            yield figure
+        elif is_formula and has_result and figure.amounts and figure.amounts[0].value not in CONSTANTS:
+            yield _as_operand(figure)
+
+
+def _is_measured(field: str) -> bool:
+    return any(
+        kind and kind.dimension in ("money", "mass", "length", "volume") for kind in kinds_of_field(field)
+    )
+
+
+def _as_operand(figure: Figure) -> Figure:
+    """A formula holds 20% as 0.2, 1.2 or 0.8, and 13:00 as 13."""
+    value = figure.amounts[0].value
+    if value < 2:
+        readings = (value, abs(1 - value), value * 100, abs(1 - value) * 100)
+        figure.amounts = [Amount(round(reading, 9), 1e-9) for reading in readings]
+    elif value < 24 and figure.text.isdigit():
+        figure.times = (int(value) * 3600,)
+    return figure
 
 
 def _trace(
@@ -95,4 +104,5 @@ def _trace(
     Tracer(Answer(answer.text, claims, answer.has_money), known, remembered, list).run()
     explained = {c.figure.amounts[0].value: c.support for c in claims if c.support and c.figure.amounts}
     for claim in passed:
-        claim.support = claim.support or explained.get(claim.figure.amounts[0].value)
+        if claim.figure.amounts:
+            claim.support = claim.support or explained.get(claim.figure.amounts[0].value)

@@ -19,8 +19,8 @@ def by_spelling(claim: Figure, texts: Sequence[Text]) -> Support | None:
     """Look only where a likely spelling stands, which leaves most of each source unread."""
     spellings = dict.fromkeys(_spellings(claim))
     for text in texts:
-        for spelling in spellings:
-            if text.holds(spelling) and (support := _first(claim, text.spelled(spelling), text)):
+        for spelling in text.holding(spellings):
+            if support := _first(claim, text.spelled(spelling), text):
                 return support
     return None
 

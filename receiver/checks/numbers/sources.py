@@ -1,8 +1,9 @@
 """The texts that may support a number. Each is read only as far as a question about it needs."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from receiver.checks.numbers.cleaning import clean_source, stored_offset
 from receiver.checks.numbers.figure import Figure
@@ -14,7 +15,7 @@ LONGEST_FIGURE = 40
 MOST_HITS, MOST_READS = 20_000, 200  # for one spelling in one text
 READ_WHOLE = 200_000  # characters for each run; beyond them, a number is found only by its spelling
 FIGURE_COST = 20
-LONG, MANY_QUESTIONS = 2000, 50
+LONG, MANY_QUESTIONS = 2000, 20
 DIGIT_RUN = re.compile("[0-9][0-9]*")
 FIELD = re.compile(r'(\w{1,40})\\*"?\s?[:=]\s?\\*"?[-$]?\Z')
 
@@ -31,28 +32,21 @@ class Text:
         self._figures: list[Figure] | None = None
         self._index: dict[object, list[Figure]] | None = None
 
-    def holds(self, spelling: str) -> bool:
+    def holding(self, spellings: Iterable[str]) -> Iterator[str]:
         """After many questions, a long text lists its digits once, so that time stays linear."""
-        if len(self.text) > LONG:
-            self._questions += 1
-            if self._questions > MANY_QUESTIONS:
-                if self._runs is None:
-                    runs = set(DIGIT_RUN.findall(self.text))
-                    self._runs = runs | {run[-4:] for run in runs} | {run.lstrip("0") for run in runs}
-                if (first := DIGIT_RUN.search(spelling)) and first[0] not in self._runs:
-                    return False
-        return spelling in self.text
+        self._questions += 1
+        if self._questions > MANY_QUESTIONS and len(self.text) > LONG:
+            if self._runs is None:
+                runs = set(DIGIT_RUN.findall(self.text))
+                self._runs = runs | {run[-4:] for run in runs} | {run.lstrip("0") for run in runs}
+            spellings = [each for each in spellings if self._runs.issuperset(DIGIT_RUN.findall(each)[:1])]
+        return filter(self.text.__contains__, spellings)
 
     def spelled(self, spelling: str) -> Iterator[Figure]:
         """Read only around each place where this spelling stands."""
-        text, at, reads = self.text, -1, 0
-        for _ in range(MOST_HITS):
-            if (at := text.find(spelling, at + 1)) < 0 or reads == MOST_READS:
-                return
+        text = self.text
+        for at in islice(_places(text, spelling), MOST_READS):
             end = at + len(spelling)
-            if len(spelling) < 4 and (text[at - 1 : at].isdigit() or text[end : end + 1].isdigit()):
-                continue
-            reads += 1
             start = max(0, at - LONGEST_FIGURE)
             start = max(start, text.rfind('"', start, at), text.rfind("\n", start, at))
             if text[at - 1 : at] in (" ", "$") and text[at - 3 : at - 2].islower():
@@ -107,6 +101,25 @@ class EarlierAnswer(Text):
 
     def _read(self) -> list[Figure]:
         return [figure for figure in super()._read() if self.span(figure)[0] in self.supported]
+
+
+def _places(text: str, spelling: str) -> Iterator[int]:
+    if len(spelling) <= 2 and spelling.isdigit():
+        # Most places of so few digits are inside other figures, which a pattern passes over far quicker.
+        yield from map(re.Match.start, _standing_alone(spelling).finditer(text))
+        return
+    at = -1
+    for _ in range(MOST_HITS):
+        if (at := text.find(spelling, at + 1)) < 0:
+            return
+        end = at + len(spelling)
+        if len(spelling) > 3 or not (text[at - 1 : at].isdigit() or text[end : end + 1].isdigit()):
+            yield at
+
+
+@lru_cache(maxsize=128)
+def _standing_alone(digits: str) -> re.Pattern[str]:
+    return re.compile(rf"{digits}(?!\d)(?<!\d{digits})(?<!\d[.:]{digits})(?<!-\d\d-{digits})")
 
 
 def keys_of(figure: Figure) -> list[object]:
