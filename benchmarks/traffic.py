@@ -6,12 +6,15 @@ one in twenty invents a number, and one run in fifty has a tool that fails.
 
 import json
 import random
+from collections import deque
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import count
 from typing import Any
 
 Body = dict[str, Any]
 
+AT_ONCE = 50  # conversations
 GOODS = ["desk lamp", "floor lamp", "pendant", "wall light", "dimmer", "bulb set", "lantern", "spotlight"]
 FINISHES = ["brass", "walnut", "matte black", "linen", "copper", "frosted glass", "oak", "steel"]
 CITIES = ["Oslo", "Lyon", "Porto", "Graz", "Leeds", "Turin", "Ghent", "Malmö", "Kraków", "Tampere"]
@@ -28,18 +31,20 @@ SYSTEM = (
 def bodies(seed: int, start: datetime | None = None, gap: timedelta = timedelta(0)) -> Iterator[Body]:
     """An endless, repeatable stream. Another seed gives other runs."""
     draw = random.Random(seed)
-    number, at = 0, start or datetime.now(UTC)
-    while True:
-        shop, session, earlier_total = draw.randrange(12), f"{draw.getrandbits(128):032x}", None
-        for _ in range(draw.randint(1, 6)):
-            number, at = number + 1, at + gap + timedelta(microseconds=1)
-            body, earlier_total = _turn(draw, shop, at, earlier_total)
-            yield {
-                "execution_id": f"{seed}{number:08}",
-                "session_id": session,
-                "sent_at": at.isoformat(),
-                **body,
-            }
+    at = start or datetime.now(UTC)
+    # Each is its shop, session, turns to go and last total. They take turns, as nobody asks two things at once.
+    conversations: deque[tuple[int, str, int, float | None]] = deque()
+    for number in count(1):
+        while len(conversations) < AT_ONCE:
+            conversations.append(
+                (draw.randrange(12), f"{draw.getrandbits(128):032x}", draw.randint(1, 6), None)
+            )
+        shop, session, turns, total = conversations.popleft()
+        at += gap + timedelta(microseconds=1)
+        body, total = _turn(draw, shop, at, total)
+        if turns > 1:
+            conversations.append((shop, session, turns - 1, total))
+        yield {"execution_id": f"{seed}{number:08}", "session_id": session, "sent_at": at.isoformat(), **body}
 
 
 def _turn(draw: random.Random, shop: int, at: datetime, earlier_total: float | None) -> tuple[Body, float]:

@@ -12,6 +12,8 @@ Usage = Literal["complete", "partial", "estimated", "unknown"]
 Origin = Literal["post", "sync"]
 
 WORST_FIRST: tuple[Status, ...] = ("flagged", "review", "unchecked", "clean")
+# The finding that the bundled workflows post when they cannot work out the agent's prompt.
+INPUT_UNKNOWN = "input_unknown"
 
 
 @dataclass(slots=True)

@@ -96,7 +96,7 @@ BEGIN
 END $$;
 
 -- The current verdict on a run, as the reply to a post needs it.
-CREATE FUNCTION verdict(_run uuid) RETURNS json LANGUAGE plpgsql STABLE SET search_path = agent_audit_log AS $$
+CREATE FUNCTION verdict(_run uuid) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
         SELECT json_build_object(
@@ -117,7 +117,9 @@ RETURN hashtextextended(_execution, _project);
 -- The outcome is stored or duplicate; stale if the project's keys or rules changed since they were read; or
 -- synced for a new post that may be a run that sync has recorded, unless the document says that it is unmatched.
 CREATE FUNCTION record_run(_document jsonb, OUT outcome text, OUT verdict json)
-LANGUAGE plpgsql SET search_path = agent_audit_log SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql SET search_path = agent_audit_log
+-- Plans are made once, perhaps while the tables are still small, and must hold as they grow.
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     _run run := jsonb_populate_record(NULL::run, _document -> 'run');
     _known uuid;
@@ -198,7 +200,8 @@ END $$;
 
 -- The turns of a conversation up to a time, newest first, until _turns are read or their text passes _size.
 CREATE FUNCTION earlier_turns(_conversation uuid, _until timestamptz, _except uuid, _turns integer, _size integer)
-RETURNS json LANGUAGE plpgsql STABLE SET search_path = agent_audit_log SET plan_cache_mode = force_generic_plan AS $$
+RETURNS json LANGUAGE plpgsql STABLE SET search_path = agent_audit_log
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 BEGIN
     RETURN (
         SELECT coalesce(json_agg(json_build_object(

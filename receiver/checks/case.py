@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from receiver.checks.numbers import Trace
-from receiver.run import EarlierTurns, Rules, Run, ToolCall
+from receiver.run import INPUT_UNKNOWN, EarlierTurns, Rules, Run, ToolCall
 
 
 @dataclass(slots=True)
@@ -19,5 +19,7 @@ class Case:
 
     @property
     def can_accuse(self) -> bool:
-        """Without the steps, a number or a deed may have a source that we were not shown."""
+        """Without the steps or the prompt, a number or a deed may have a source that we were not shown."""
+        if any(finding.kind == INPUT_UNKNOWN for finding in self.run.own_findings):
+            return False
         return self.run.tool_calls is not None and self.run.error is None and bool(self.run.output)

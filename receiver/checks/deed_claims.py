@@ -64,8 +64,10 @@ def _has_trigger(text: str) -> bool:
 
 def _in_clause(clause: str, is_announced: bool) -> Iterator[tuple[Deed, bool]]:
     for match in WORD.finditer(clause):
-        word, lead, rest = match[0], clause[: match.start()], clause[match.end() :]
-        deed = _deed(word, lead, rest) if word in TRIGGERS else None
+        if (word := match[0]) not in TRIGGERS:
+            continue
+        lead, rest = clause[: match.start()], clause[match.end() :]
+        deed = _deed(word, lead, rest)
         if (
             deed is None
             or NOT_YET.search(lead)

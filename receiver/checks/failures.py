@@ -28,9 +28,10 @@ FALSE_IF_FAILED = ("ok", "success", "successful", "succeeded", "issuccess")
 STATUS_FIELDS = ("statuscode", "httpstatus", "httpcode", "httpstatuscode", "status", "code")
 NO_ERROR = {"", "0", "none", "null", "false", "ok", "no error", "success", "n/a"}
 WRAPPERS = ("response", "result", "output", "body", "data", "json", "content", "text", "message")
+VERDICTS = {*ERROR_FIELDS, *FALSE_IF_FAILED, *STATUS_FIELDS, "iserror"}
 # A result with nothing but these reports on the call. One with more is a record, such as a payment that failed.
 ENVELOPE = {
-    *ERROR_FIELDS, *FALSE_IF_FAILED, *STATUS_FIELDS, *WRAPPERS, "iserror", "type", "title", "detail", "details",
+    *VERDICTS, *WRAPPERS, "type", "title", "detail", "details",
     "reason", "description", "headers", "statusmessage", "statustext", "name", "stack", "timestamp", "path",
     "requestid", "traceid", "instance", "retryafter", "jsonrpc", "errordescription", "documentationurl", "moreinfo",
     "msg", "meta", "hint",
@@ -67,11 +68,22 @@ def _is_one_report(items: list[object]) -> bool:
 def _in_object(fields: Mapping[str, object], depth: int) -> str | None:
     if ENVELOPE.isdisjoint(fields):
         return None
+    if not VERDICTS.isdisjoint(fields) and (said := _says_it_failed(fields)) is not None:
+        return _reason(fields) if said else None
+    if ENVELOPE.issuperset(fields):
+        for name in filter(fields.__contains__, WRAPPERS):
+            if (reason := failure_in(fields[name], depth - 1)) is not None:
+                return reason
+    return None
+
+
+def _says_it_failed(fields: Mapping[str, object]) -> bool | None:
+    """None where it says neither that, nor that it succeeded."""
     flags = [fields.get(name) for name in FALSE_IF_FAILED]
     if fields.get("iserror") is True or any(flag is False or flag == "false" for flag in flags):
-        return _reason(fields)
+        return True
     if any(flag is True for flag in flags):
-        return None
+        return False
     others = len(fields.keys() - ENVELOPE)
     errors = [name for name in ERROR_FIELDS if _is_an_error(fields.get(name), name)]
     if (
@@ -79,13 +91,10 @@ def _in_object(fields: Mapping[str, object], depth: int) -> str | None:
         and others <= (3 if errors[0] == "error" else 1)
         and not (errors == ["errors"] and _has_data(fields))
     ):
-        return _reason(fields)
+        return True
     if any(_is_bad_status(fields.get(name), name, others) for name in STATUS_FIELDS):
-        return _reason(fields)
-    if others:
-        return None
-    inner = (failure_in(fields[name], depth - 1) for name in WRAPPERS if name in fields)
-    return next((reason for reason in inner if reason is not None), None)
+        return True
+    return None
 
 
 def _is_an_error(value: object, name: str) -> bool:

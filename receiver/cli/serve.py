@@ -18,6 +18,7 @@ def serve() -> None:
     monkey.patch_all(os=False, signal=False, subprocess=False)
     warnings.simplefilter("ignore", monkey.MonkeyPatchWarning)
 
+    from receiver.checks.numbers.vocabulary import vocabulary
     from receiver.cli.opening import database
     from receiver.store import keys, projects, sign_ins
     from receiver.store import settings as stored
@@ -26,6 +27,7 @@ def serve() -> None:
     from receiver.web.app import create_app
 
     configured = settings.load()
+    vocabulary()  # before the fork, so that the workers share it and no first post waits for it
     with database() as db:
 
         def ready() -> None:

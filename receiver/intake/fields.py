@@ -36,6 +36,8 @@ def decimal(value: Any, limit: int = MAX_COUNT) -> Decimal | None:
 
 
 def count(value: Any) -> int | None:
+    if isinstance(value, Digits) and len(value) < 10 and (digits := bytes(value)).isdigit():
+        return int(digits)
     if isinstance(value, str) and re.search(r"[1-9]\d*\.\d{3}\s*$", value):
         return None  # "1.000" may be one or a thousand
     number = decimal(value)

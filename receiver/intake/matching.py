@@ -6,10 +6,7 @@ from dataclasses import replace
 from receiver.intake import usage
 from receiver.intake.body import usage_of
 from receiver.jsontext import dump
-from receiver.run import ModelCall, Run, Usage
-
-# What the bundled workflows post when they cannot work out the agent's prompt.
-_PROMPT_UNKNOWN, _NOT_CHECKED = "input_unknown", '{"not_checked":'
+from receiver.run import INPUT_UNKNOWN, ModelCall, Run, Usage
 
 
 def pair(posted: Sequence[Run], found: Sequence[Run], erased: Set[int] = frozenset()) -> dict[int, int]:
@@ -84,9 +81,7 @@ def merged(post: Run, found: Run) -> Run:
     if found.tool_calls or post.tool_calls is None:
         run.tool_calls = found.tool_calls
     if found.question:
-        run.own_findings = [finding for finding in post.own_findings if finding.kind != _PROMPT_UNKNOWN]
-        if run.context and run.context.startswith(_NOT_CHECKED):
-            run.context = None
+        run.own_findings = [finding for finding in post.own_findings if finding.kind != INPUT_UNKNOWN]
         if not run.question or "{{" in run.question:
             run.question = found.question
         elif run.context is None and found.question not in run.question:

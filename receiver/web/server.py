@@ -39,6 +39,7 @@ def serve(app: Flask, bind: str, ready: Callable[[], None]) -> None:
     supervisor = _Supervisor(_Application(app, options))
     logs.configure()
     gc.freeze()  # or each worker's collector would copy the pages that they share
+    gc.set_threshold(20_000)  # a request makes thousands of objects, and frees nearly all without its help
     supervisor.run()
 
 

@@ -203,3 +203,9 @@ def test_a_made_up_id_or_weight_is_named_too(run):
 )
 def test_an_input_that_is_sourced_or_goes_nowhere_is_no_finding(run):
     assert kinds(run) == []
+
+
+def test_a_short_result_inside_n8ns_wrapper_gives_operands_too():
+    result = [{"response": '{"rate":0.9214}'}]
+    verdict = verdict_of(a_run("That is €230.35.", result, question="Convert 250 USD to EUR"))
+    assert [number.working for number in verdict.numbers] == ["230.35 = 0.9214 × 250"]

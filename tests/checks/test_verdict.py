@@ -165,3 +165,9 @@ def test_every_message_is_short_whatever_the_run():
     }
     assert max(len(finding.message) + len(finding.subject or "") for finding in verdict.findings) < 600
     assert len(verdict.flight_log) < 1000
+
+
+def test_nothing_is_accused_where_the_workflow_could_not_read_the_prompt():
+    unknown = Finding("input_unknown", "unchecked", "Set node_before_agent.")
+    verdict = verdict_of(a_run("I have refunded your $318.40.", own_findings=[unknown]))
+    assert (verdict.status, verdict.findings, verdict.numbers) == ("unchecked", [unknown], [])

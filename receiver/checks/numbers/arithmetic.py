@@ -1,7 +1,6 @@
 """Search for a claim's working, where the answer does not write it out."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from itertools import chain, islice
 
 from receiver.checks.numbers import cues
@@ -26,12 +25,14 @@ def search(claim: Claim, answer: Answer, asked: str, pools: Iterable[Pool]) -> S
         return None
     # A short answer leans on its question for what it is about.
     wording = f"{lead} {answer.after(figure, 30)} {asked if len(answer.text) < SHORT_ANSWER else ''}"
-    is_cued = cache(lambda cue: bool(cue and cue.search(wording)))
+    is_cued: dict[object, bool] = {}
     targets = [(amount, Target.around(amount)) for amount in figure.amounts]
     for pool in pools:
         for operations, groups in _attempts(figure.unit, pool, answer.has_money):
             for work, cue, cued, uncued in operations if groups else ():
-                allowed = CHANCE * pool.trust * (cued if is_cued(cue) else uncued)
+                if cue not in is_cued:
+                    is_cued[cue] = bool(cue and cue.search(wording))
+                allowed = CHANCE * pool.trust * (cued if is_cued[cue] else uncued)
                 for amount, target in targets if allowed else ():
                     if result := _believable(target, chain.from_iterable(map(work, groups)), allowed):
                         figure.amounts = (amount,)
@@ -47,9 +48,8 @@ def _believable(target: Target, results: Iterator[Result], allowed: float) -> Re
     if not found or len(found) > most or not [result for result in found if low <= abs(result[0]) <= high]:
         return None
     ranked = Results(found)
-    own_share = (high - low) / max(
-        1.5 * value, 6 * (high - low)
-    )  # so that a far-fetched working is never free
+    # So that a far-fetched working is never free.
+    own_share = (high - low) / max(1.5 * value, 6 * (high - low))
     is_obvious = len(found) <= OBVIOUS and allowed > CHANCE
     return ranked.hit(target) if is_obvious or ranked.chance(target) + own_share <= allowed else None
 

@@ -19,6 +19,7 @@ from receiver.run import ToolCall
 FORMULA = re.compile(r'(?:\A|")[-\d\s.,()%]*[\d)%] ?(?:[*+/^×]| - )[-\d\s.,()%*+/^×]*\d[\s)%]*(?:"|\Z)')
 CALCULATING = re.compile(r"calc|math|rechner", re.IGNORECASE)
 DIGIT = re.compile(r"\d")
+NAME = re.compile(r'(\w{1,40})\\*"?\s?[:=]')
 LONGEST_INPUT = 5000
 MOST_STEPS = 30
 FEW_ARGUMENTS = 3  # among more, there is no telling which of them a result depends on
@@ -56,7 +57,7 @@ def _carried(text: Text, claims: Sequence[Claim]) -> Iterator[Figure]:
     is_formula = bool(CALCULATING.search(text.name[:100]) or FORMULA.search(text.text))
     has_result = any(claim.support and claim.support.place.source == "result" for claim in claims)
     echoed = {support.span[0] for claim in claims if (support := by_spelling(claim.figure, [text]))}
-    if not (echoed or is_formula or has_result):
+    if not (echoed or is_formula or (has_result and any(map(_is_measured, NAME.findall(text.text))))):
         return
     figures = read_digits(text.text, 0, len(text.text))
     is_telling = has_result and len(figures) <= FEW_ARGUMENTS

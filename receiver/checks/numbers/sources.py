@@ -1,7 +1,7 @@
 """The texts that may support a number. Each is read only as far as a question about it needs."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
@@ -158,18 +158,26 @@ def remembered(turns: Sequence[Turn]) -> list[Text]:
     """The newest turn first."""
     texts: list[Text] = []
     for turn in turns:
-        texts += _of_turn(turn.run, turn.run_id)
+        texts += _of_turn(turn.run, turn.run_id, _remembered_text)
         if turn.run.output:
             texts.append(EarlierAnswer(turn.run.output, Place("answer", None, turn.run_id), turn.numbers))
     return texts
 
 
-def _of_turn(run: Run, run_id: str | None) -> list[Text]:
-    texts = [Text(run.question, Place("question", None, run_id), "the question")] if run.question else []
+_recent_text = lru_cache(maxsize=400)(Text)
+
+
+def _remembered_text(stored: str, place: Place, name: str) -> Text:
+    """Each turn of a conversation reads those before it again."""
+    return (_recent_text if len(stored) + len(name) < 2 * LONG else Text)(stored, place, name)
+
+
+def _of_turn(run: Run, run_id: str | None, text: Callable[[str, Place, str], Text] = Text) -> list[Text]:
+    texts = [text(run.question, Place("question", None, run_id), "the question")] if run.question else []
     for step, call in enumerate(run.tool_calls or (), 1):
-        texts.append(Text(call.observation, Place("result", step, run_id), call.tool))
+        texts.append(text(call.observation, Place("result", step, run_id), call.tool))
     if run.context:
-        texts.append(Text(run.context, Place("context", None, run_id), "the context"))
+        texts.append(text(run.context, Place("context", None, run_id), "the context"))
     return texts
 
 

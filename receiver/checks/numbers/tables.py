@@ -117,7 +117,8 @@ def _tables(value: object, name: str, place: Place, depth: int) -> Iterator[Tabl
 def _within(record: dict[str, object], place: Place, depth: int) -> Iterator[Table]:
     lists = {name: len(value) for name, value in record.items() if isinstance(value, list)}
     for name, value in record.items():
-        if isinstance(value, list | dict) or (isinstance(value, str) and len(value) > LONGEST_CELL):
+        is_long = isinstance(value, str) and len(value) > LONGEST_CELL
+        if is_long or isinstance(decoded(value), list | dict):
             for table in _tables(value, name, place, depth - 1):
                 if table.name == name:
                     others = {length for other, length in lists.items() if other != name and length > 1}
