@@ -3,6 +3,7 @@
 import json
 import re
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -14,6 +15,8 @@ Digits = msgspec.Raw
 _digits = lru_cache(maxsize=4096)(Digits)
 _decoder = json.JSONDecoder(parse_int=_digits, parse_float=_digits, parse_constant=str, strict=False)
 
+_UP_OR_DOWN = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[{]}"'))
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(u0000|ud[89a-f][0-9a-f]{2}))", re.IGNORECASE)
 
@@ -32,13 +35,9 @@ def parse(text: str) -> Any:
     """Raises ValueError for what is not JSON, and TooDeep past the limit."""
     if "\\u" in text:
         text = _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
-    try:
-        value = _decoder.decode(text.replace("\0", "\ufffd"))
-    except RecursionError:
-        raise TooDeep from None
-    if text.count("{") + text.count("[") > MAX_DEPTH:
-        _check_depth(value)
-    return value
+    if text.count("{") + text.count("[") > MAX_DEPTH and _is_too_deep(text):
+        raise TooDeep
+    return _decoder.decode(text.replace("\0", "\ufffd"))
 
 
 def dump(value: Any) -> str:
@@ -50,15 +49,9 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else dump(value)
 
 
-def _check_depth(value: Any) -> None:
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
-        if not level:
-            return
-    raise TooDeep
+def _is_too_deep(text: str) -> bool:
+    """Counts brackets outside strings, which is far quicker than parsing, and cannot overflow the stack."""
+    unescaped = text.encode("ascii", "ignore").replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = unescaped.translate(_UP_OR_DOWN, _NOT_STRUCTURE).replace(b'""', b"")
+    steps = memoryview(b"".join(marks.split(b'"')[::2])).cast("b")
+    return MAX_DEPTH + 1 in accumulate(steps)

@@ -40,6 +40,10 @@ _LABELLED = re.compile(
       |(?P<scheme>(?:bearer|basic|token|bot)[ ])?(?P<bare>[^\s"'`&,;<>\\]++))""",
     re.I | re.X,
 )
+# Where there is none of these, which are quick to look for, _LABELLED need not crawl through a large result.
+_LABEL_ENDS = {
+    hint: re.compile(rf"""{hint}[a-z]{{0,5}}[\\"'\]*]*+(?:[ \t]{{0,8}}[:=]| is)""") for hint in _NAME_HINTS
+}
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _JSON_MEMBER = re.compile(
     rf"({_STRING})(?:(\s*+:\s*+)({_STRING}|-?\d[\d.eE+-]*+|\[\s*+(?:{_STRING}\s*+,?\s*+)++\])?)?", re.S
@@ -160,7 +164,10 @@ def _mask(text: str, hints: tuple[str, ...], depth: int = 0) -> str:
     for hint, shape, action in _SHAPES:
         if hint in hints:
             text = shape.sub(action, text)
-    return _LABELLED.sub(_mask_labelled, text) if hints[0] in _NAME_HINTS else text
+    lower = text.lower()
+    if any(_LABEL_ENDS[hint].search(lower) for hint in hints if hint in _LABEL_ENDS):
+        text = _LABELLED.sub(_mask_labelled, text)
+    return text
 
 
 def _is_json(text: str) -> bool:

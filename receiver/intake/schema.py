@@ -66,7 +66,7 @@ class Many(Field[list[dict[str, Any]]]):
         if len(items) > 2 * MAX_STEPS:
             raise ValidationError(f"has more than {2 * MAX_STEPS} entries.")
         loaded: list[dict[str, Any]] = self.schema.load(
-            [self.schema.sort_out(item)[0] for item in items], many=True
+            [self.schema.sort_out(item)[0] for item in items], many=True, partial=True
         )
         return loaded
 

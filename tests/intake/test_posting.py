@@ -208,6 +208,7 @@ def test_a_form_is_refused_and_kept_without_its_secrets(post, query):
 
 def test_bodies_at_the_limits_are_stored(post):
     assert post(nested(100)).status_code == 201
+    assert post(a_run(question='\\"[{' * 200 + "\\", output="[" * 200)).status_code == 201
     assert post(a_run(intermediate_steps=[step(given={"n": n}) for n in range(2000)])).status_code == 201
 
 
