@@ -24,8 +24,9 @@ BEGIN
         IF _incident.state = 'resolved' AND (_live OR _logged_at > _incident.changed_at)
             AND NOT EXISTS (SELECT FROM finding WHERE run_id = _run AND incident_id = _incident.id)
         THEN
-            UPDATE incident SET state = 'open', announced = false, changed_at = now(), changed_by = 'flightlog',
-                note = 'It happened again.'
+            UPDATE incident SET state = 'open', changed_at = now(), changed_by = 'flightlog', note = 'It happened again.',
+                -- Sync closes steps_missing after each run of such a workflow, and one alert for that is enough.
+                announced = announced AND kind = 'steps_missing' AND changed_by IS NOT DISTINCT FROM 'flightlog'
             WHERE id = _incident.id AND state = 'resolved';
         END IF;
         IF _announces THEN

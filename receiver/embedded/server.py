@@ -71,8 +71,9 @@ class Postgres:
                 try:
                     self._launch()
                 except Problem as problem:
-                    # After kill -9 the old server's children take a moment to let go of its memory.
-                    if "still in use" not in str(problem) or time.monotonic() > deadline:
+                    # After kill -9 the old server's children take a moment to let go of its memory. Or
+                    # another program has just taken the port.
+                    if " in use" not in str(problem) or time.monotonic() > deadline:
                         raise
                     time.sleep(0.2)
             while self.pid() and self._pid_file()[7:8] != ["ready"] and time.monotonic() < deadline + 600:
@@ -124,10 +125,13 @@ class Postgres:
 
     def _launch(self) -> None:
         logins = json.loads(self._logins.read_text())
-        port = _free_port(logins["port"])
+        lines, port = self._pid_file(), _free_port(logins["port"])
+        if lines and port != logins["port"]:
+            time.sleep(1)  # a killed server may still hold its port, and a running `serve` knows no other
+            port = _free_port(logins["port"])
         if port != logins["port"]:
             self._save({**logins, "port": port})
-        if lines := self._pid_file():
+        if lines:
             # Postgres takes any live process with the old number, even a zombie, for a running server. No
             # process has this number, and the rest of the file still lets it see the old server's children.
             (self.data / "postmaster.pid").write_text("\n".join([str(2**31 - 1), *lines[1:]]) + "\n")

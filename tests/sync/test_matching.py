@@ -171,3 +171,12 @@ def test_an_erased_run_gains_its_usage_and_keeps_its_verdict_but_no_text(post, s
     assert query("SELECT kind, state FROM incidents") == [{"kind": "unsupported_number", "state": "open"}]
     assert query("SELECT 1 FROM content UNION ALL SELECT 1 FROM step") == []
     flightlog("verify")
+
+
+def test_a_workflow_whose_steps_only_sync_supplies_alerts_once_and_not_on_every_run(post, sync, query):
+    for number in (41, 42, 43):
+        execution = Execution(number).agent(steps=False)
+        post(execution.body())
+        assert query("SELECT state FROM incidents") == [{"state": "open"}]
+        sync(execution)
+    assert query("SELECT kind FROM finding WHERE announces") == [{"kind": "steps_missing"}]
