@@ -31,13 +31,20 @@ class LenientSchema(Schema):
             name = key if key in self.fields else _field_named(self, key[:64])
             if name is None:
                 rest[key] = value
-            elif value is None or (value == "" and not isinstance(self.fields[name], Text)):
+            elif value is None or (isinstance(value, str) and _is_blank(value, self.fields[name])):
                 continue
             elif name not in ours and (name == key or body.get(name) in (None, "")):
                 ours[name] = value
             else:
                 rest[key] = value  # a second spelling of the same field
         return ours, rest
+
+
+def _is_blank(value: str, field: Field[Any]) -> bool:
+    """JavaScript's NaN is an unknown number, and JSON.stringify would have sent it as null."""
+    if value in ("NaN", "Infinity", "-Infinity"):
+        return not isinstance(field, Text | Name)
+    return value == "" and not isinstance(field, Text)
 
 
 @lru_cache(maxsize=1024)

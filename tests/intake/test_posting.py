@@ -242,6 +242,13 @@ def test_what_postgres_refuses_is_stored_and_readable_in_every_view(post, query,
     assert len(query("SELECT metadata::jsonb FROM run_log")) == 1
 
 
+def test_nan_where_a_number_belongs_is_unknown(post):
+    nan = float("nan")
+    calls = [{"model": "gpt-4.1-mini", "input_tokens": nan, "output_tokens": nan, "cost_usd": nan}]
+    reply = post(json.dumps(a_run(item_index=nan, sent_at=nan, model_calls=calls)))
+    assert (reply.status_code, reply.json["usage"], reply.json["cost_usd"]) == (201, "unknown", None)
+
+
 def test_nul_and_a_lone_surrogate_become_the_replacement_character(post, query):
     post(r'{"execution_id": 1, "output": "a\u0000b\ud83d \ud83d\ude00 \\u0000"}')
     assert query("SELECT output FROM run_log") == [{"output": "a\ufffdb\ufffd 😀 \\u0000"}]
