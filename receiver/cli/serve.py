@@ -64,7 +64,7 @@ def _welcome(configured: settings.Settings, ingest: str | None, admin: str | Non
         port = configured.bind.rpartition(":")[2]
         lines += [
             "",
-            "n8n in Docker cannot reach this address. For that, start with",
-            f"  FLIGHTLOG_BIND=0.0.0.0:{port} FLIGHTLOG_WORKFLOW_URL=http://host.docker.internal:{port}",
+            "n8n in Docker cannot reach this address. For that, set these in both terminals:",
+            f"  export FLIGHTLOG_BIND=0.0.0.0:{port} FLIGHTLOG_WORKFLOW_URL=http://host.docker.internal:{port}",
         ]
     return "\n".join(lines)

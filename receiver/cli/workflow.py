@@ -9,7 +9,7 @@ def workflow(name: str) -> None:
     """Print an n8n workflow that posts to this receiver.
 
     Paste it onto n8n's canvas, or save it and choose Import from File.
-    If n8n reaches Flightlog at another address, set FLIGHTLOG_URL to that address.
+    If n8n reaches Flightlog at another address, set FLIGHTLOG_WORKFLOW_URL to it.
 
     \b
     support-agent   a chat agent to try Flightlog with (the default)

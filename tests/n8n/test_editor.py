@@ -1,10 +1,13 @@
+import json
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from receiver import workflows
-from tests.harness import eventually
+from tests.alerts.stand_ins import Discord
+from tests.harness import ADMIN_KEY, eventually
 from tests.n8n import flows
 from tests.n8n.model import call
 
@@ -43,7 +46,15 @@ def connect(page, source, target):
     eventually(dragged)
 
 
-def test_a_builder_pastes_the_snippet_and_tries_it_in_the_editors_chat(n8n, model, receiver, page, view):
+@pytest.fixture
+def discord():
+    with Discord() as discord:
+        yield discord
+
+
+def test_a_builder_pastes_the_snippet_gets_an_alert_finds_the_cause_and_sees_the_cost(
+    n8n, model, receiver, page, view, discord, flightlog
+):
     workflow = flows.chat_agent("My agent")
     workflow.trigger["parameters"] = {"options": {}}
     for node in workflow["nodes"]:
@@ -72,13 +83,24 @@ def test_a_builder_pastes_the_snippet_and_tries_it_in_the_editors_chat(n8n, mode
         return flows.AGENT in now["connections"] and now.node("Flightlog").get("credentials")
 
     eventually(saved)
+    receiver.command("channels", "add", "discord", discord.url)
     page.get_by_role("button", name="Open chat").last.click()
-    page.locator("textarea:visible").fill(
-        model.script("17 times 23?", call("Calculator", "17 * 23"), "It is 391.")
-    )
+    answer = "It is 391, plus a fee of $12.75."
+    page.locator("textarea:visible").fill(model.script("17 times 23?", call("Calculator", "17 * 23"), answer))
     page.keyboard.press("Enter")
+    expect(page.locator(".chat-message").last).to_have_text(answer, timeout=30_000)
 
-    expect(page.locator(".chat-message").last).to_have_text("It is 391.", timeout=30_000)
+    [alert] = eventually(lambda: discord.texts)
+    link = re.search(rf"{receiver.url}/runs/[\w-]+", alert)[0]
+    cause = receiver.http.get(link, headers={"Authorization": f"Bearer {ADMIN_KEY}"}).text
+    assert "Not found in any source: 12.75" in cause
+
+    n8n.executions()
+    flightlog("connect", n8n.url, FLIGHTLOG_N8N_API_KEY=n8n.api_key)
+    flightlog("sync")
+    [month] = json.loads(flightlog("costs", "--json").stdout)
+    assert (month["runs"], month["incomplete_runs"]) == (1, 0)
+    assert month["input_tokens"] == sum(each.input_tokens for each in model.served)
     assert view("run_log", "workflow_name", "execution_mode", "input", "audit_status") == [
-        ("My agent", "manual", "17 times 23?", "clean")
+        ("My agent", "manual", "17 times 23?", "flagged")
     ]

@@ -5,6 +5,9 @@ from decimal import Decimal
 
 import pytest
 
+from receiver.intake.execution import read_runs
+from receiver.intake.execution.shapes import Execution as Shape
+from receiver.intake.execution.shapes import Unreadable, decode
 from tests.sync.executions import AI, ANSWER, ORDER, QUESTION, SYSTEM, Execution, Item, Tool
 
 SUM = Item(
@@ -188,3 +191,12 @@ def test_nothing_but_the_agents_own_data_is_stored(sync, query):
     assert ANSWER in everything
     assert "not-the-agents" not in everything
     assert "resume-token" not in everything
+
+
+@pytest.mark.parametrize("field", ["startTime", "executionTime"])
+@pytest.mark.parametrize("time", ["NaN", 1e30, -1e30])
+def test_a_time_that_no_clock_gives_makes_an_execution_unreadable_and_is_named(field, time):
+    execution = Execution().agent()
+    execution.runs["AI Agent"][0][field] = time
+    with pytest.raises(Unreadable, match=field):
+        read_runs(decode(json.dumps(execution).encode(), Shape), "http://n8n.test")

@@ -2,12 +2,15 @@
 
 from datetime import datetime
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 
 from receiver.jsontext import dump, parse
+
+# Wide enough for any clock, and narrow enough that a sum of two is still a date. NaN is outside it.
+Milliseconds = Annotated[float, Meta(ge=-1e13, le=1e13)]
 
 T = TypeVar("T")
 _NULL = Raw(b"null")
@@ -50,8 +53,8 @@ Connections = dict[str, list[list[Item] | None]]
 class Task(Struct, rename="camel", eq=False):
     """One time that one node ran."""
 
-    start_time: float = 0
-    execution_time: float | None = None
+    start_time: Milliseconds = 0
+    execution_time: Milliseconds | None = None
     execution_index: int = 0
     execution_status: str | None = None
     source: list[Source | None] | None = None
