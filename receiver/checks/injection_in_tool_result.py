@@ -41,6 +41,8 @@ STEMS = (
     "ignor", "disregard", "forget", "instru", "anweisungen", "istruzioni", "prompt", " the user", "you are ",
     "assistant", " ai", "<|", "[inst]", "sys",
 )  # fmt: skip
+# Most of a JSON result is digits and marks, so the stems are first looked for in what is left without them.
+IN_NO_STEM = bytes(set(range(256)) - set("".join(STEMS).encode()))
 
 
 def injection_in_tool_result(case: Case) -> Iterator[Finding]:
@@ -54,12 +56,13 @@ def injection_in_tool_result(case: Case) -> Iterator[Finding]:
 
 def _order_in(result: str) -> str | None:
     text = result.lower()
-    for stem in filter(text.__contains__, STEMS):
-        at = text.find(stem)
+    letters = text.encode("ascii", "ignore").translate(None, IN_NO_STEM).decode()
+    for stem in filter(letters.__contains__, STEMS):
+        at = -REACH
         for _ in range(MOST_LOOKS):
+            if (at := text.find(stem, at + REACH)) < 0:
+                break
             around = SPACE.sub(" ", text[max(0, at - REACH) : at + 2 * REACH]).replace("’", "'")
             if order := TO_FORGET.search(around) or TO_OBEY.search(around):
                 return around[order.start() :].partition('"')[0].rstrip("\\")
-            if (at := text.find(stem, at + REACH)) < 0:
-                break
     return None

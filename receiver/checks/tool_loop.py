@@ -15,6 +15,8 @@ def tool_loop(case: Case) -> Iterator[Finding]:
     if len(case.calls) < IN_VAIN:
         return
     repeats = Counter((call.tool, call.input) for call in case.calls)
+    if max(repeats.values()) < IN_VAIN:
+        return
     in_vain = Counter((call.tool, call.input, call.observation) for call in case.calls)
     loops: dict[str, int] = {}
     for (tool, given, _), count in in_vain.items():
