@@ -53,5 +53,6 @@ def _is_too_deep(text: str) -> bool:
     """Counts brackets outside strings, which is far quicker than parsing, and cannot overflow the stack."""
     unescaped = text.encode("ascii", "ignore").replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = unescaped.translate(_UP_OR_DOWN, _NOT_STRUCTURE).replace(b'""', b"")
-    steps = memoryview(b"".join(marks.split(b'"')[::2])).cast("b")
-    return MAX_DEPTH + 1 in accumulate(steps)
+    # Most brackets are innermost pairs. Without those there is little to add up, and one level less.
+    steps = b"".join(marks.split(b'"')[::2]).replace(b"\x01\xff", b"")
+    return MAX_DEPTH in accumulate(memoryview(steps).cast("b"))
