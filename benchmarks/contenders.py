@@ -137,12 +137,8 @@ def pgbench(folder: Path, url: str, runs: int, clients: int) -> None:
             "conversation": "new.id",
             "execution_id": "new.id::text",
         }
-        names = harness.query(
-            url,
-            "SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 ORDER BY attnum",
-            [table],
-        )
-        columns = ", ".join(fresh.get(row["attname"], f"t.{row['attname']}") for row in names)
+        names = harness.columns(url, table)
+        columns = ", ".join(fresh.get(name, f"t.{name}") for name in names)
         inserts.append(
             f"{table}_rows AS (INSERT INTO agent_audit_log.{table} SELECT {columns} "
             f"FROM new, agent_audit_log.{table} t WHERE t.{key} = '{sample['run_id']}')"

@@ -51,12 +51,8 @@ def _copy(url: str, table: str, copy: int, period: timedelta) -> str:
             for name in ("logged_at", "created_at")
         },
     }
-    names = harness.query(
-        url,
-        "SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 ORDER BY attnum",
-        [table],
-    )
-    columns = ", ".join(changed.get(row["attname"], row["attname"]) for row in names)
+    names = harness.columns(url, table)
+    columns = ", ".join(changed.get(name, name) for name in names)
     insert = f"INSERT INTO {table} SELECT {columns} FROM public.posted_{table}"
     if table == "assessment":
         return f"{insert}; INSERT INTO unsealed SELECT {older_id('run_id')}, version FROM public.posted_assessment"

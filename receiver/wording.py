@@ -6,6 +6,7 @@ from typing import Any
 
 from receiver.run import Number
 
+ERASED = "The text of this run was erased."
 _KINDS = {
     "unsupported_number": "Number without a source",
     "unbacked_claim": "Action claimed but not taken",

@@ -56,13 +56,9 @@ def query(url, text, parameters=None):
         return cursor.fetchall() if cursor.description else None
 
 
-def descendants(pid):
-    found = []
-    for path in Path(f"/proc/{pid}/task").glob("*/children"):
-        with suppress(OSError):
-            for child in map(int, path.read_text().split()):
-                found += [child, *descendants(child)]
-    return found
+def columns(url, table):
+    text = "SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 ORDER BY attnum"
+    return [row["attname"] for row in query(url, text, [table])]
 
 
 class Receiver:

@@ -12,7 +12,6 @@ from receiver.channels.message import Envelope, Item, Message
 from receiver.channels.privacy import around, brief, mask_at
 from receiver.run import WORST_FIRST, Severity
 
-ERASED = "The text of this run was erased."
 QUOTES = 3
 
 
@@ -116,7 +115,7 @@ def most_common(counts: Counter[str]) -> str:
 
 
 def _summary(incident: Incident, limit: int) -> str:
-    text = ERASED if incident.summary is None else incident.summary[: limit * 3]
+    text = wording.ERASED if incident.summary is None else incident.summary[: limit * 3]
     # Away from the answer, a piece of a phone or card number no longer looks like one.
     for passage in incident.passages:
         if mask := mask_at(passage.text, passage.start, passage.end):

@@ -1,17 +1,17 @@
 """Keep messages short, whatever went into them."""
 
-import re
 from collections.abc import Iterable
+
+from receiver.jsontext import storable
 
 NAME = 60
 MESSAGE = 300
-# Undoing a result's JSON escapes can bring these back, and Postgres refuses them.
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def clipped(text: str, most: int = NAME) -> str:
     """On one line."""
-    line = UNSTORABLE.sub("\ufffd", " ".join(text[: 4 * most].split()))
+    # Undoing a result's JSON escapes can bring back what Postgres refuses.
+    line = storable(" ".join(text[: 4 * most].split()))
     return line if len(line) <= most and len(text) <= 4 * most else line[: most - 1] + "…"
 
 

@@ -74,12 +74,10 @@ def _join(session: Session, project: Project, first: Stored, second: Run, key: s
         runs.recount(session, first.id, run.usage, priced_calls(run))
 
 
-def reassess(
-    db: Database | Session, project: Project, run_id: str, stored: Run, run: Run, *, live: bool
-) -> None:
+def reassess(session: Session, project: Project, run_id: str, stored: Run, run: Run, *, live: bool) -> None:
     """Check a stored run again, now that more is known of it. Its earlier assessments stay on record."""
     run = mask_run(run)
-    document = assessment(db, project, run_id, run, live)
+    document = assessment(session, project, run_id, run, live)
     if document["content"] == content_of(project, stored):
         del document["content"]
-    runs.reassess(db, run_id, document)
+    runs.reassess(session, run_id, document)

@@ -15,14 +15,12 @@ _LASTING = frozenset({"agent_error", "tool_failed", "tool_loop", "steps_missing"
 def duplicate_key(project: Project, run: Run) -> str:
     calls = run.tool_calls
     steps = None if calls is None else [(call.tool, call.input, call.observation) for call in calls]
-    place = (run.execution_id, run.node, run.node_run, run.node_output, run.item_index)
-    return _key(project.id, _workflow(run), place, run.question, run.output, run.error, steps)
+    return _key(project.id, _workflow(run), _place(run), run.question, run.output, run.error, steps)
 
 
 def sync_key(project: Project, run: Run) -> str:
     """The time tells apart two instances that count their executions alike."""
-    place = (run.execution_id, run.node, run.node_run, run.node_output, run.item_index)
-    return _key(project.id, run.workflow_id, place, round(run.logged_at.timestamp() * 1000))
+    return _key(project.id, run.workflow_id, _place(run), round(run.logged_at.timestamp() * 1000))
 
 
 def incident_key(project: Project, run_id: str, run: Run, finding: Finding, own: bool) -> str:
@@ -35,6 +33,10 @@ def incident_key(project: Project, run_id: str, run: Run, finding: Finding, own:
 
 def conversation_key(project: Project, run: Run) -> str | None:
     return _key(project.id, _workflow(run), run.session_id) if run.session_id else None
+
+
+def _place(run: Run) -> tuple[object, ...]:
+    return run.execution_id, run.node, run.node_run, run.node_output, run.item_index
 
 
 def _workflow(run: Run) -> str | None:

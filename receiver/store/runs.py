@@ -9,23 +9,15 @@ from typing import Any
 
 import msgspec
 
-from receiver.jsontext import storable
+from receiver.jsontext import dump, storable
 from receiver.run import TURN_WINDOW, Finding, ModelCall, Number, Run, Status, ToolCall, Turn, Usage
 from receiver.store.database import Database, Session
 
 # The fields of a Run that are columns of run and of content.
 HEADER = (
-    *(
-        "logged_at",
-        "origin",
-        "execution_id",
-        "execution_mode",
-        "workflow_id",
-        "workflow_name",
-        "instance_url",
-    ),
-    *("node", "node_run", "node_output", "item_index"),
-)
+    "logged_at", "origin", "execution_id", "execution_mode", "workflow_id", "workflow_name", "instance_url",
+    "node", "node_run", "node_output", "item_index",
+)  # fmt: skip
 CONTENT = ("session_id", "question", "output", "error", "system_message", "context", "metadata")
 WINDOW_SIZE = 16_000_000  # characters of earlier turns that one run may bring into memory
 
@@ -56,7 +48,7 @@ class Receipt:
 
 
 def insert(db: Database | Session, document: dict[str, Any]) -> Receipt:
-    row = db.call("SELECT outcome, verdict::text FROM agent_audit_log.record_run(%s)", [_encode(document)])
+    row = db.call("SELECT outcome, verdict::text FROM agent_audit_log.record_run(%s)", [dump(document)])
     if row["outcome"] == "stale":
         raise Stale
     if row["outcome"] == "synced":
@@ -72,7 +64,7 @@ def inserting(session: Session) -> Iterator[Callable[[dict[str, Any]], None]]:
     connection, sent = session.connection, []
 
     def insert(document: dict[str, Any]) -> None:
-        sent.append(connection.execute("SELECT outcome FROM record_run(%s)", [_encode(document)]))
+        sent.append(connection.execute("SELECT outcome FROM record_run(%s)", [dump(document)]))
 
     with connection.pipeline():
         yield insert
@@ -80,12 +72,12 @@ def inserting(session: Session) -> Iterator[Callable[[dict[str, Any]], None]]:
         raise Stale
 
 
-def reassess(db: Database | Session, run_id: str, document: dict[str, Any]) -> None:
-    db.call("SELECT agent_audit_log.reassess_run(%s, %s)", [run_id, _encode(document)])
+def reassess(session: Session, run_id: str, document: dict[str, Any]) -> None:
+    session.run("SELECT reassess_run(%s, %s)", [run_id, dump(document)])
 
 
 def recount(session: Session, run_id: str, usage: Usage, model_calls: list[dict[str, Any]]) -> None:
-    session.run("SELECT recount_run(%s, %s, %s)", [run_id, usage, _encode(model_calls)])
+    session.run("SELECT recount_run(%s, %s, %s)", [run_id, usage, dump(model_calls)])
 
 
 def earlier_turns(
@@ -107,7 +99,7 @@ def encode_numbers(numbers: Sequence[Number]) -> str:
         }
         for number in numbers
     ]
-    return _encode(known)
+    return dump(known)
 
 
 def load(session: Session, run_id: str) -> Run | None:
@@ -147,7 +139,3 @@ def load(session: Session, run_id: str) -> Run | None:
     run.model_calls = [ModelCall(**call) for call in calls]
     run.own_findings = [Finding(**finding) for finding in findings]
     return run
-
-
-def _encode(value: object) -> str:
-    return msgspec.json.encode(value).decode()

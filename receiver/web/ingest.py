@@ -18,9 +18,9 @@ from receiver.store.projects import Project
 from receiver.store.runs import Receipt, Stale
 from receiver.web import bearer
 from receiver.web.replies import problem, reply
+from receiver.wording import ERASED
 
 UPLOAD_SECONDS = 60
-ERASED = "The text of this run was erased."
 
 blueprint = Blueprint("ingest", __name__)
 

@@ -7,11 +7,10 @@ from playwright.sync_api import expect, sync_playwright
 
 from receiver import workflows
 from tests.alerts.stand_ins import Discord
+from tests.browser.chromium import OFFLINE
 from tests.harness import ADMIN_KEY, eventually
 from tests.n8n import flows
 from tests.n8n.model import call
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 @pytest.fixture
@@ -19,7 +18,7 @@ def page(n8n):
     chromium = shutil.which("chromium") or pytest.skip("needs chromium on the PATH")
     with sync_playwright() as playwright:
         playwright.selectors.set_test_id_attribute("data-test-id")
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
         context = browser.new_context(
             viewport={"width": 1800, "height": 900}, permissions=["clipboard-read", "clipboard-write"]
         )
