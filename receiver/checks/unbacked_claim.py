@@ -8,7 +8,7 @@ from receiver.checks.case import Case
 from receiver.checks.deed_claims import DeedClaim, deed_claims
 from receiver.checks.deeds import BY_NAME, DEEDS, Deed
 from receiver.checks.failures import has_failed
-from receiver.checks.numbers.fields import words_of
+from receiver.checks.numbers.sources.fields import words_of
 from receiver.checks.wording import clipped
 from receiver.run import Finding, Run, ToolCall
 

@@ -18,7 +18,7 @@ def serve() -> None:
     monkey.patch_all(os=False, signal=False, subprocess=False)
     warnings.simplefilter("ignore", monkey.MonkeyPatchWarning)
 
-    from receiver.checks.numbers.vocabulary import vocabulary
+    from receiver.checks.numbers.read.vocabulary import vocabulary
     from receiver.cli.opening import database
     from receiver.store import keys, projects, sign_ins
     from receiver.store import settings as stored

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from receiver.checks.numbers.figure import MONEY, Figure
-from receiver.checks.numbers.reading import read
+from receiver.checks.numbers.read import read
 from receiver.checks.numbers.support import Support
 
 LABELS = {

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 
 from receiver.checks.numbers.claims import Answer, Claim
-from receiver.checks.numbers.equations import CONSTANTS
-from receiver.checks.numbers.evidence import Evidence
-from receiver.checks.numbers.fields import is_setting, kinds_of_field
+from receiver.checks.numbers.derive.equations import CONSTANTS
 from receiver.checks.numbers.figure import Amount, Figure
 from receiver.checks.numbers.matching import by_spelling
-from receiver.checks.numbers.reading import read_digits
-from receiver.checks.numbers.sources import Text
+from receiver.checks.numbers.read import read_digits
+from receiver.checks.numbers.sources.evidence import Evidence
+from receiver.checks.numbers.sources.fields import is_setting, kinds_of_field
+from receiver.checks.numbers.sources.texts import Text
 from receiver.checks.numbers.support import Place
 from receiver.checks.numbers.tracing import Tracer
 from receiver.run import ToolCall

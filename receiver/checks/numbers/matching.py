@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import isclose
 
 from receiver.checks.numbers.figure import MONEY, PERCENT, Amount, Day, Figure
-from receiver.checks.numbers.sources import Text, keys_of
+from receiver.checks.numbers.sources.texts import Text, keys_of
 from receiver.checks.numbers.support import Support
 
 MINOR_UNITS = re.compile(r"cent|pence|minor|amount|total|price|balance|cost|fee|due|paid|refund|value", re.I)

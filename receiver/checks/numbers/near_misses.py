@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from receiver.checks.numbers.evidence import Evidence
 from receiver.checks.numbers.figure import Figure
-from receiver.checks.numbers.sources import Text
+from receiver.checks.numbers.sources.evidence import Evidence
+from receiver.checks.numbers.sources.texts import Text
 
 SHORTEST, LONGEST = 3, 40
 

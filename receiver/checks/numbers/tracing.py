@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from receiver.checks.numbers import arithmetic, matching
+from receiver.checks.numbers import matching
 from receiver.checks.numbers.claims import Answer
-from receiver.checks.numbers.conversions import rounded
-from receiver.checks.numbers.counts import Counts
-from receiver.checks.numbers.equations import Equation, check_equation, equations
-from receiver.checks.numbers.evidence import Evidence
+from receiver.checks.numbers.derive import arithmetic
+from receiver.checks.numbers.derive.conversions import Roundings
+from receiver.checks.numbers.derive.counts import Counts
+from receiver.checks.numbers.derive.equations import Equation, check_equation, equations
+from receiver.checks.numbers.derive.moments import Moments
+from receiver.checks.numbers.derive.operands import Data, Pool, nearby
+from receiver.checks.numbers.derive.reckoning import Reckoning
 from receiver.checks.numbers.figure import Figure
-from receiver.checks.numbers.moments import Moments
 from receiver.checks.numbers.near_misses import NearMisses
-from receiver.checks.numbers.operands import Data, Pool, nearby
-from receiver.checks.numbers.reckoning import Reckoning
-from receiver.checks.numbers.sources import Text, within_reach
+from receiver.checks.numbers.sources.evidence import Evidence
+from receiver.checks.numbers.sources.texts import Text, within_reach
 from receiver.checks.numbers.support import Support
 
 MOST_SEARCHES = 200  # for the working of one answer's claims; written equations are not counted
@@ -58,9 +59,9 @@ class Tracer:
     def _restated(self) -> None:
         """In any spelling, rounded, in another unit, or counted."""
         self._quote(matching.by_value, self.evidence.readable)
-        counts = Counts(self.answer, self.evidence)
+        roundings, counts = Roundings(self.answer, self.evidence), Counts(self.answer, self.evidence)
         for rank, claim in enumerate(claim for claim in self.answer.unsupported() if claim.figure.amounts):
-            claim.support = rounded(claim.figure, self.answer, self.evidence)
+            claim.support = roundings.support(claim.figure)
             if claim.support is None and rank < MOST_SEARCHES:
                 claim.support = counts.support(claim.figure)
 

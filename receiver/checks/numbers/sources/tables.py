@@ -7,11 +7,11 @@ from itertools import islice
 from math import isfinite
 from typing import NamedTuple
 
-from receiver.checks.numbers.cleaning import clean
-from receiver.checks.numbers.fields import is_identifier, kinds_of_field
 from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, TALLY, Figure, Unit
-from receiver.checks.numbers.reading import read_digits
-from receiver.checks.numbers.sources import Text
+from receiver.checks.numbers.read import read_digits
+from receiver.checks.numbers.read.cleaning import clean
+from receiver.checks.numbers.sources.fields import is_identifier, kinds_of_field
+from receiver.checks.numbers.sources.texts import Text
 from receiver.checks.numbers.support import Place
 from receiver.checks.payload import DEEPEST, decoded
 

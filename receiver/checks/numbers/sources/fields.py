@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, Unit
-from receiver.checks.numbers.vocabulary import CELSIUS, FAHRENHEIT, vocabulary
+from receiver.checks.numbers.read.vocabulary import CELSIUS, FAHRENHEIT, vocabulary
 
 WORD = re.compile(r"[A-Z]?[a-zà-ÿ]+|[A-Z]+")
 IDENTIFIERS = {"id", "ids", "uid", "zip", "phone", "year", "code", "sku", "four", "last", "number", "version"}

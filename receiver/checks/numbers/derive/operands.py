@@ -6,11 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from receiver.checks.numbers import cues
 from receiver.checks.numbers.claims import Answer, Claim
-from receiver.checks.numbers.evidence import Evidence
-from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, Figure
-from receiver.checks.numbers.operations import (
+from receiver.checks.numbers.derive import cues
+from receiver.checks.numbers.derive.operations import (
     ADDING,
     AMONG_FEW,
     ANY,
@@ -21,9 +19,9 @@ from receiver.checks.numbers.operations import (
     WHEN_CUED,
     Operation,
 )
-from receiver.checks.numbers.sources import Text
-from receiver.checks.numbers.support import THIS_ANSWER
-from receiver.checks.numbers.tables import (
+from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, Figure
+from receiver.checks.numbers.sources.evidence import Evidence
+from receiver.checks.numbers.sources.tables import (
     Row,
     Table,
     Term,
@@ -33,6 +31,8 @@ from receiver.checks.numbers.tables import (
     total_of,
     totals_of,
 )
+from receiver.checks.numbers.sources.texts import Text
+from receiver.checks.numbers.support import THIS_ANSWER
 
 WORD = re.compile(r"[^\W\d_]{2,}|\w*\d\w*")
 REACH = 40  # claims on either side

@@ -1,56 +1,63 @@
 """Support a source's own value, rounded or in another unit."""
 
+import re
 from collections.abc import Iterator
 from math import log10
 
-from receiver.checks.numbers import cues
-from receiver.checks.numbers.chance import Result, Target
 from receiver.checks.numbers.claims import Answer
-from receiver.checks.numbers.evidence import Evidence
-from receiver.checks.numbers.fields import units_of_field
+from receiver.checks.numbers.derive import cues
+from receiver.checks.numbers.derive.chance import Result, Results, Target
 from receiver.checks.numbers.figure import MONEY, PERCENT, Amount, Figure, Unit
 from receiver.checks.numbers.matching import MINOR_UNITS
-from receiver.checks.numbers.sources import Text
+from receiver.checks.numbers.sources.evidence import Evidence
+from receiver.checks.numbers.sources.fields import units_of_field
+from receiver.checks.numbers.sources.tables import Term
+from receiver.checks.numbers.sources.texts import Text
 from receiver.checks.numbers.support import Support
-from receiver.checks.numbers.tables import Term
 
 CHANCE = 0.1
 HEDGED_CHANCE = 0.5
 
 
-def rounded(figure: Figure, answer: Answer, evidence: Evidence) -> Support | None:
-    unit = figure.unit
-    results = evidence.converted(unit, lambda: _in_unit(unit, evidence))
-    lead = answer.before(figure, 18)
-    is_hedged = bool(cues.ABOUT.search(lead) or cues.OVER.search(lead) or cues.UNDER.search(lead))
-    for amount in figure.amounts:
-        for target in _targets(amount, lead, is_hedged or answer.after(figure, 1) == "+"):
-            hit = results.hit(target)
-            is_exact = bool(hit and abs(abs(hit[0]) - amount.value) < amount.step * 1e-6)
-            if hit and (is_exact or results.chance(target) <= (HEDGED_CHANCE if is_hedged else CHANCE)):
-                term = hit[2][0]
-                figure.amounts = (amount,)
-                working = f"{figure.text} {'=' if is_exact else '≈'} {term.text[:40]}"
-                return Support(term.place, "reformatted" if is_exact else "rounded", term.span, working)
-    return None
+class Roundings:
+    def __init__(self, answer: Answer, evidence: Evidence) -> None:
+        self.answer, self.evidence = answer, evidence
+        self._by_unit: dict[Unit | None, Results] = {}
+
+    def support(self, figure: Figure) -> Support | None:
+        if figure.unit not in self._by_unit:
+            self._by_unit[figure.unit] = Results(_in_unit(figure.unit, self.evidence))
+        results, lead = self._by_unit[figure.unit], self.answer.before(figure, 18)
+        hedge = next((cue for cue in (cues.UNDER, cues.ABOUT, cues.OVER) if cue.search(lead)), None)
+        hedge = hedge or (cues.OVER if self.answer.after(figure, 1) == "+" else None)
+        for amount in figure.amounts:
+            for target in _targets(amount, hedge):
+                hit = results.hit(target)
+                is_exact = bool(hit and abs(abs(hit[0]) - amount.value) < amount.step * 1e-6)
+                if hit and (is_exact or results.chance(target) <= (HEDGED_CHANCE if hedge else CHANCE)):
+                    term = hit[2][0]
+                    figure.amounts = (amount,)
+                    working = f"{figure.text} {'=' if is_exact else '≈'} {term.text[:40]}"
+                    return Support(term.place, "reformatted" if is_exact else "rounded", term.span, working)
+        return None
 
 
-def _targets(amount: Amount, lead: str, is_hedged: bool) -> Iterator[Target]:
+def _targets(amount: Amount, hedge: re.Pattern[str] | None) -> Iterator[Target]:
     """To its last digit, and then to its last digit that is not a nought."""
     value, step = amount
     yield Target.around(amount)
-    while value and value % (step * 10) == 0 and step >= 1 and value / step >= (50 if is_hedged else 100):
+    while value and value % (step * 10) == 0 and step >= 1 and value / step >= (50 if hedge else 100):
         step *= 10
-    if is_hedged and 0 < value / step < 50 and value % (step * 10) == 0:
+    if hedge and 0 < value / step < 50 and value % (step * 10) == 0:
         step = max(step, value / 5)
-    if is_hedged and value % 10 == 5 and value > 10 and step == 1:
+    if hedge and value % 10 == 5 and value > 10 and step == 1:
         step = 5
-    if step > amount.step and (is_hedged or step >= 100):
-        yield Target.around(Amount(value, step))
-    if is_hedged and not cues.UNDER.search(lead) and not cues.ABOUT.search(lead):
+    if hedge is cues.OVER:
         yield Target(value, value, value + step * 0.999)
-    elif cues.UNDER.search(lead):
+    elif hedge is cues.UNDER:
         yield Target(value, value - step * 0.999, value)
+    elif step > amount.step and (hedge or step >= 100):
+        yield Target.around(Amount(value, step))
 
 
 def _in_unit(unit: Unit | None, evidence: Evidence) -> Iterator[Result]:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from operator import ge, gt, lt
 
-from receiver.checks.numbers import cues
 from receiver.checks.numbers.claims import Answer
-from receiver.checks.numbers.evidence import Evidence
+from receiver.checks.numbers.derive import cues
 from receiver.checks.numbers.figure import Figure
+from receiver.checks.numbers.read.vocabulary import DAY
+from receiver.checks.numbers.sources.evidence import Evidence
+from receiver.checks.numbers.sources.tables import Table, columns_of
 from receiver.checks.numbers.support import THIS_ANSWER, Place, Support
-from receiver.checks.numbers.tables import Table, columns_of
-from receiver.checks.numbers.vocabulary import DAY
 
 ITEM = re.compile(r"^( *)([-*•+]|[#* ]*\d\d?[.)]|\|(?![-: ]+\|)|#+|\*\*)", re.MULTILINE)
 ENUMERATION = re.compile(r"[^.\n:]{1,400}")

@@ -7,16 +7,16 @@ from itertools import combinations
 
 from dateutil.relativedelta import relativedelta
 
-from receiver.checks.numbers import cues
-from receiver.checks.numbers.chance import Result, Results, Target, worked_out
 from receiver.checks.numbers.claims import Answer
+from receiver.checks.numbers.derive import cues
+from receiver.checks.numbers.derive.chance import Result, Results, Target, worked_out
+from receiver.checks.numbers.derive.moments import FEW, Moments, times_of
 from receiver.checks.numbers.figure import Day, Figure, Unit
 from receiver.checks.numbers.matching import same_day
-from receiver.checks.numbers.moments import FEW, Moments, times_of
+from receiver.checks.numbers.read.vocabulary import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, YEAR, vocabulary
+from receiver.checks.numbers.read.zones import zones_in
+from receiver.checks.numbers.sources.tables import Term
 from receiver.checks.numbers.support import THIS_ANSWER, Place, Support
-from receiver.checks.numbers.tables import Term
-from receiver.checks.numbers.vocabulary import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, YEAR, vocabulary
-from receiver.checks.numbers.zones import zones_in
 
 MOST_RIVALS = 3  # other dates that could be reckoned within a fortnight of the claim
 CHANCE = 0.2

@@ -3,9 +3,9 @@
 import re
 import string
 
-from receiver.checks.numbers.amounts import read_iso_duration, split
 from receiver.checks.numbers.figure import Figure
-from receiver.checks.numbers.vocabulary import SCALE_LETTERS, vocabulary
+from receiver.checks.numbers.read.amounts import read_iso_duration, split
+from receiver.checks.numbers.read.vocabulary import SCALE_LETTERS, vocabulary
 
 TOKEN_CHARACTERS = string.ascii_letters + "_-"
 TOKEN = re.compile(r"[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+){0,20}")

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, permutations
 from typing import NamedTuple
 
-from receiver.checks.numbers import cues
-from receiver.checks.numbers.chance import Result
-from receiver.checks.numbers.tables import Term
+from receiver.checks.numbers.derive import cues
+from receiver.checks.numbers.derive.chance import Result
+from receiver.checks.numbers.sources.tables import Term
 
 LONGEST_RUN = 12
 

@@ -3,7 +3,7 @@
 import re
 
 from receiver.checks.numbers.figure import Amount, Day, Figure
-from receiver.checks.numbers.vocabulary import HOUR, MINUTE
+from receiver.checks.numbers.read.vocabulary import HOUR, MINUTE
 
 MORNING = r"a\.m\.?|am\b(?! \d| (?-i:[A-Z][a-z]+(?:tag|woch))\b)|in the morning|de la mañana|du matin|da manhã|صباح\w*"
 LATER = (

@@ -40,7 +40,7 @@ NAMED = re.compile(
     r"(?:end(?:ing|s) (?:in|with)|\b(?:id|no|nr|number|code|zip|pin)\b\.?(?: is)?|[#•])[ :*`]*\Z"
 )
 ABOUT = _any(
-    "about around approx roughly nearly almost some close_to just ~ ≈ ca\\. circa etwa rund knapp ungefähr fast "
+    "about around approx roughly nearly almost some close_to ~ ≈ ca\\. circa etwa rund knapp ungefähr fast "
     "environ près presque aprox alrededor unos unas casi cerca quase quasi ongeveer bijna zo'n около примерно 約 约"
 )
 OVER = _any(

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from receiver.checks.numbers.figure import Amount
+from receiver.checks.numbers.sources.tables import Term
 from receiver.checks.numbers.support import THIS_ANSWER, Support
-from receiver.checks.numbers.tables import Term
 from receiver.run import Way
 
 MOST_TERMS_SHOWN = 8

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from receiver.checks.numbers.chance import Target
 from receiver.checks.numbers.claims import Answer, Claim
+from receiver.checks.numbers.derive.chance import Target
 from receiver.checks.numbers.figure import PERCENT
 from receiver.checks.numbers.support import THIS_ANSWER, Support
 

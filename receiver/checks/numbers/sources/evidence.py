@@ -1,19 +1,17 @@
 """A set of sources, with the views of it that the searches share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 
-from receiver.checks.numbers.chance import Result, Results
-from receiver.checks.numbers.figure import Figure, Unit
-from receiver.checks.numbers.sources import Text, within_reach
-from receiver.checks.numbers.tables import Table, tables_of
+from receiver.checks.numbers.figure import Figure
+from receiver.checks.numbers.sources.tables import Table, tables_of
+from receiver.checks.numbers.sources.texts import Text, within_reach
 
 
 class Evidence:
     def __init__(self, texts: Sequence[Text], now: datetime) -> None:
         self.texts, self.now = texts, now
-        self._converted: dict[Unit | None, Results] = {}
 
     @cached_property
     def readable(self) -> list[Text]:
@@ -36,9 +34,3 @@ class Evidence:
     @cached_property
     def asked(self) -> str:
         return self.question.text[:1000].lower() if self.question else ""
-
-    def converted(self, unit: Unit | None, work: Callable[[], Iterable[Result]]) -> Results:
-        """Every amount in one unit, worked out once for all the claims of an answer."""
-        if unit not in self._converted:
-            self._converted[unit] = Results(work())
-        return self._converted[unit]

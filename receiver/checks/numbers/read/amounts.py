@@ -4,7 +4,7 @@ import re
 import sys
 
 from receiver.checks.numbers.figure import MONEY, PERCENT, Amount, Figure, Unit
-from receiver.checks.numbers.vocabulary import DAY, HOUR, MINUTE, SCALE_LETTERS, SECOND, vocabulary
+from receiver.checks.numbers.read.vocabulary import DAY, HOUR, MINUTE, SCALE_LETTERS, SECOND, vocabulary
 
 NUMERAL = re.compile(
     r"""

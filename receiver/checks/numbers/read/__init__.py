@@ -3,12 +3,12 @@
 import re
 from itertools import pairwise
 
-from receiver.checks.numbers.amounts import SIGNS, read_amount, read_numeral
-from receiver.checks.numbers.codes import read_code
-from receiver.checks.numbers.dates import read_date
 from receiver.checks.numbers.figure import MONEY, Amount, Figure
-from receiver.checks.numbers.times import add_calendar_readings, read_time
-from receiver.checks.numbers.words import read_myriads, read_words
+from receiver.checks.numbers.read.amounts import SIGNS, read_amount, read_numeral
+from receiver.checks.numbers.read.codes import read_code
+from receiver.checks.numbers.read.dates import read_date
+from receiver.checks.numbers.read.times import add_calendar_readings, read_time
+from receiver.checks.numbers.read.words import read_myriads, read_words
 
 DIGITS = re.compile(
     r"""[0-9]

@@ -6,13 +6,13 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cached_property
 from typing import NamedTuple
 
-from receiver.checks.numbers.evidence import Evidence
-from receiver.checks.numbers.fields import is_identifier, units_of_field, words_of
 from receiver.checks.numbers.figure import Day, Figure
-from receiver.checks.numbers.sources import Text
+from receiver.checks.numbers.read.zones import zones_in
+from receiver.checks.numbers.sources.evidence import Evidence
+from receiver.checks.numbers.sources.fields import is_identifier, units_of_field, words_of
+from receiver.checks.numbers.sources.tables import Term
+from receiver.checks.numbers.sources.texts import Text
 from receiver.checks.numbers.support import Place
-from receiver.checks.numbers.tables import Term
-from receiver.checks.numbers.zones import zones_in
 
 EPOCH = (9e8, 2.2e9)  # 1998 to 2039
 FEW = 8  # among more dates or times than this, any span can be found

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
-from receiver.checks.numbers.cleaning import clean_source, stored_offset
 from receiver.checks.numbers.figure import Figure
-from receiver.checks.numbers.reading import read, read_digits
+from receiver.checks.numbers.read import read, read_digits
+from receiver.checks.numbers.read.cleaning import clean_source, stored_offset
 from receiver.checks.numbers.support import Place
 from receiver.run import Number, Run, Turn
 

@@ -3,14 +3,21 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from receiver.checks.numbers import cues
-from receiver.checks.numbers.chance import Result, Results, Target, worked_out
 from receiver.checks.numbers.claims import Answer, Claim
+from receiver.checks.numbers.derive import cues
+from receiver.checks.numbers.derive.chance import Result, Results, Target, worked_out
+from receiver.checks.numbers.derive.operands import Pool
+from receiver.checks.numbers.derive.operations import (
+    AS_GIVEN,
+    ON_PERCENTS,
+    TO_PERCENT,
+    Group,
+    Operation,
+    totals,
+)
 from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, Unit
-from receiver.checks.numbers.operands import Pool
-from receiver.checks.numbers.operations import AS_GIVEN, ON_PERCENTS, TO_PERCENT, Group, Operation, totals
+from receiver.checks.numbers.sources.tables import Term, is_operand
 from receiver.checks.numbers.support import THIS_ANSWER, Support
-from receiver.checks.numbers.tables import Term, is_operand
 
 CHANCE = 0.15  # that we allow to a cued operation on a trusted pool; all others get a part of it
 MOST_RESULTS = 500

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from text_to_num import alpha2digit, find_numbers  # type: ignore[import-untyped, unused-ignore]
 
 from receiver.checks.language import language_of
-from receiver.checks.numbers.amounts import read_surroundings
 from receiver.checks.numbers.figure import Amount, Day, Figure
-from receiver.checks.numbers.times import spoken_times
+from receiver.checks.numbers.read.amounts import read_surroundings
+from receiver.checks.numbers.read.times import spoken_times
 
 CLAUSE = re.compile(r'[^\n.,;:!?"()\d]{3,}')
 WORD = re.compile(r"\w+(?:-\w+)*")

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 
-from receiver.checks.numbers.amounts import WORD, split
 from receiver.checks.numbers.figure import Amount, Day, Figure
-from receiver.checks.numbers.vocabulary import vocabulary
+from receiver.checks.numbers.read.amounts import WORD, split
+from receiver.checks.numbers.read.vocabulary import vocabulary
 
 TIMESTAMP = re.compile(
     r"""(?: (?:19|20)\d\d ([-/.]) \d\d? \1 \d\d? | (?:19|20)\d{6}(?=T\d{6}) ) (?![\d]|-\d{3})

@@ -1,0 +1,1 @@
+"""Workings that lead from the sources to a claim, where chance cannot explain them."""
