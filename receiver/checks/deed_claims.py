@@ -6,12 +6,34 @@ from typing import NamedTuple
 
 from receiver.checks.deeds import BY_NAME, BY_PARTICIPLE, GENERAL_PARTICIPLES, THINGS, Deed
 
-TRIGGERS = frozenset({*BY_PARTICIPLE, *GENERAL_PARTICIPLES})
+PARTICIPLES = frozenset({*BY_PARTICIPLE, *GENERAL_PARTICIPLES})
+# Other ways of saying it, by a word that they hold: the pattern, and the plain way.
+PARAPHRASES = {
+    word: (re.compile(pattern), plain)
+    for word, (pattern, plain) in {
+        "went": (r"\bwent out\b", "was just sent"),
+        "gone": (r"\b(ha(?:s|ve)) gone out\b", r"\1 been sent"),
+        "hold": (r"\bput ((?:\w+ ){0,4})on hold\b", r"reserved \1"),
+        "signed": (r"\bsigned (\w+) up\b", r"registered \1"),
+        "set": (r"\bset up\b", "created"),
+        "viens": (r"\bje viens d(?:e |')(?:(?:vous|le|la|les) |l')*(\w+)er\b", r"j'ai \1é"),
+        "acabo": (r"\bacabo de (\w+)ar\w*", r"he \1ado"),
+        "acabei": (r"\bacabei de (\w+)ar\b", r"he \1ado"),
+    }.items()
+}
+TRIGGERS = frozenset({*PARTICIPLES, *PARAPHRASES})
+# Text that the agent wrote for someone else to send.
+DRAFT = re.compile(
+    r"^ *>.*|```(?s:.*?)(?:```|\Z)|\b(?:draft|template|translation)\b[^\n:]{0,100}:\**\n(?s:.*)", re.M
+)
+NO_TROUBLE = re.compile(
+    r"\b(?:no (?:problem|worries)|not a problem|don't worry|kein problem|pas de (?:problème|souci))"
+)
 PUNCTUATION = bytes(32 if chr(byte) in "!\"'()*,.:;?[]_`" else byte for byte in range(256))
 LONGEST_SENTENCE = 600
 WORD = re.compile(r"[\w-]+")
 SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+[.!?]*")
-CLAUSE = re.compile(r"[;:—–]| - |,? (?:but|however|aber|mais|pero|mas|maar) |, so |, (?=i\b|we\b|your )")
+CLAUSE = re.compile(r"[;:—]| [-–] |,? (?:but|however|aber|mais|pero|mas|maar) |, so |, (?=i\b|we\b|your )")
 
 # Each of these is tried on what stands before the participle, in its clause.
 ADVERBS = r"(?:(?:just|now|also|already|successfully|all|both|(?:gone|went) ahead and|bien|déjà|ya|já|già) )*"
@@ -22,12 +44,15 @@ BY_AGENT = re.compile(
 )
 BY_ANYONE = re.compile(
     rf"(?:\b(?:has|have) {ADVERBS}been|'(?:s|ve) been|(?:\bis|\bare|'s|'re) (?:now|all)"
-    rf"|\b(?:was|were) (?:successfully|just)|\b(?:a|ont) (?:bien )?été|\bhan? sido|\bse ha|\bfoi|\bè stat[oa])"
+    rf"|\b(?:was|were) (?:successfully|just)|\b(?:a|ont) (?:bien )?été|\bhan? (?:sido|quedado)|\bquedó|\bse ha|\bfoi|\bè stat[oa])"
     rf" {ADVERBS}\Z|\b(?:wurden?|ist jetzt) "
 )
+WAS = re.compile(r"\W*your .*\b(?:was|were) \Z")
+LONG_AGO = re.compile(r" (?:on|in|at|by|with|using|last|yesterday|more|over|less|within|\d)\b")
+NO_SUBJECT = re.compile(r" (?:the|your|an?|it|them|this|[a-z]+-\d+)\b")
 IS = re.compile(r"(?:\bis|\bare|'s|'re|\bwas|\bwere) (?:on (?:its|the|their) )?\Z")
 HEADLINE = re.compile(
-    rf"\W*(?:(?:\w+ )?(?:{'|'.join(THINGS)}|order|ticket|meeting|address) )?(?:successfully )?"
+    rf"\W*(?:(?:\w+ )?(?:{'|'.join(THINGS)}|order|ticket|meeting|address|reminder|message|task|event) )?(?:successfully )?"
 )
 NOT_YET = re.compile(
     r"\b(?:not|no|never|nothing|none|neither|unable|cannot|if|once|when|after|until|unless|whether|before"
@@ -36,57 +61,75 @@ NOT_YET = re.compile(
     r"|quando|non|niet|geen|zodra|als)\b|n't|'ll"
 )
 # And this on what follows it: nothing was done, or only to the answer's own text.
-NO_DEED = re.compile(r" (?:no|nothing|up)\b|.*\b(?:below|above|following|draft|summary|overview|outline)\b")
+NO_DEED = re.compile(
+    r" (?:no|nothing|up|out|aside)\b|.*\b(?:below|above|following|draft|summary|overview|outline)\b"
+)
+OWN_TEXT = re.compile(
+    r"\b(?:plan|list|table|itinerary|schedule|recipe|script|version|example|text)\b.*:\W*\Z"
+)
+OF_TEXT = ("created", "changed")
 ALL_DONE = re.compile(r"\W*(?:all )?(?:done|set|erledigt|listo|pronto|fatto)\b")
 
 
 class DeedClaim(NamedTuple):
     deed: Deed
+    verb: str
     sentence: str
     is_own: bool  # "I have sent", as against "has been sent"
 
 
 def deed_claims(answer: str) -> Iterator[DeedClaim]:
-    if not _has_trigger(answer):
+    if not _triggers(answer):
         return
     is_announced = bool(ALL_DONE.match(answer[:20].lower()))
-    for sentence in SENTENCE.findall(answer):
-        if len(sentence) < LONGEST_SENTENCE and not sentence.endswith("?") and _has_trigger(sentence):
-            for clause in CLAUSE.split(sentence.lower().replace("’", "'").replace("*", "")):
-                for deed, is_own in _in_clause(clause, is_announced):
-                    yield DeedClaim(deed, sentence.strip(), is_own)
+    for sentence in SENTENCE.findall(DRAFT.sub("", answer)):
+        if len(sentence) < LONGEST_SENTENCE and not sentence.endswith("?") and (words := _triggers(sentence)):
+            plain = NO_TROUBLE.sub("", sentence.lower().replace("’", "'").replace("*", ""))
+            for pattern, paraphrase in (PARAPHRASES[word] for word in sorted(words) if word in PARAPHRASES):
+                plain = pattern.sub(paraphrase, plain)
+            for index, clause in enumerate(CLAUSE.split(plain)):
+                for deed, verb, is_own in _in_clause(clause, is_announced, is_first=not index):
+                    if not (deed.name in OF_TEXT and OWN_TEXT.search(plain)):
+                        yield DeedClaim(deed, verb, sentence.strip(), is_own)
 
 
-def _has_trigger(text: str) -> bool:
-    words = text.lower().encode(errors="replace").translate(PUNCTUATION).decode().split()
-    return not TRIGGERS.isdisjoint(words)
+def _triggers(text: str) -> frozenset[str]:
+    return TRIGGERS.intersection(
+        text.lower().encode(errors="replace").translate(PUNCTUATION).decode().split()
+    )
 
 
-def _in_clause(clause: str, is_announced: bool) -> Iterator[tuple[Deed, bool]]:
+def _in_clause(clause: str, is_announced: bool, is_first: bool) -> Iterator[tuple[Deed, str, bool]]:
     for match in WORD.finditer(clause):
-        if (word := match[0]) not in TRIGGERS:
+        if (word := match[0]) not in PARTICIPLES:
             continue
         lead, rest = clause[: match.start()], clause[match.end() :]
         deed = _deed(word, lead, rest)
-        if (
-            deed is None
-            or NOT_YET.search(lead)
-            or (NO_DEED.match(rest) and deed.name in ("created", "changed"))
-        ):
+        if deed is None or NOT_YET.search(lead) or (deed.name in OF_TEXT and NO_DEED.match(rest)):
             continue
-        # Spanish and Portuguese leave the "I" out: envié, enviei.
+        # Spanish and Portuguese leave the "I" out: envié, enviei. So does a terse report: "Deleted the row."
         is_first_person = word.endswith("ei") or (word.endswith("é") and not lead.strip())
+        has_a_subject = any(map(str.isalpha, lead))
+        is_terse = is_first and word != "set" and not has_a_subject and NO_SUBJECT.match(rest)
         is_a_state = IS.search(lead) and (is_announced or word == "way" or "you" in lead)
-        is_a_headline = (
-            HEADLINE.fullmatch(lead) and rest.endswith((".", "!")) and (lead.strip() or len(rest) < 3)
+        is_a_headline = HEADLINE.fullmatch(lead) and (
+            (has_a_subject and rest.startswith((" for ", " to ")))
+            or (rest.endswith((".", "!")) and (has_a_subject or len(rest) < 3))
         )
-        if is_first_person or BY_AGENT.search(lead):
-            yield deed, True
-        elif is_a_headline or BY_ANYONE.search(lead) or (is_a_state and _can_be_news(word, is_announced)):
-            yield deed, False
+        if is_first_person or is_terse or BY_AGENT.search(lead):
+            yield deed, word, True
+        elif (
+            is_a_headline
+            or BY_ANYONE.search(lead)
+            or (WAS.match(lead) and not LONG_AGO.match(rest))
+            or (is_a_state and _can_be_news(word, is_announced))
+        ):
+            yield deed, word, False
 
 
 def _deed(word: str, lead: str, rest: str) -> Deed | None:
+    if word == "set" and lead.endswith("all "):
+        return None
     if word not in GENERAL_PARTICIPLES:
         return BY_PARTICIPLE[word]
     around = WORD.findall(lead) + WORD.findall(rest)[:3]

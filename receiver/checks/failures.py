@@ -14,6 +14,10 @@ FAILURE_TEXT = re.compile(
       | \[error\] | error\ (?:while|when|during|executing|calling|fetching|sending|in\ )
       | an?\ (?:\w+\ )?error\ (?:has\ )?occurred | traceback\ \(most\ recent | failed(?::|\ to\ |\.?\s*\Z)
       | (?:\w+\ ){1,3}failed(?::|\ with\ (?:status|code|error|exit)|\.?\s*\Z) | request\ timed\ out
+      | timeout\ of\ \d+ | socket\ hang\ up | (?:the\ )?connection\ (?:was\ )?(?:refused|aborted|reset|timed\ out)
+      | the\ (?:resource\ you\ are\ requesting|service\ (?:is\ receiving\ too|refused|was\ not\ able))  # n8n's own
+      | received\ tool\ input\ did\ not\ match | (?:invalid|incorrect|missing)\ (?:api\ key|credentials|required)
+      | (?:relation|column|table)\ \S+\ does\ not\ exist | syntax\ error\ (?:at|in|near) | duplicate\ key\ value
       | (?:unable\ to|could\ not|couldn't)\ (?!find) | (?:connect\ |getaddrinfo\ )?E(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND)\b
       | (?:http(?:/[\d.]+)?|status(?:\ code)?:?)\ [45]\d\d\b | [45]\d\d\ -\ ["{]
       | (?:<!doctype.{0,200}?|<html.{0,200}?)?(?:<title>)? (?:[45]\d\d[\ :-]{1,3})?
@@ -25,7 +29,7 @@ FAILURE_TEXT = re.compile(
 )
 ERROR_FIELDS = ("error", "errors", "errormessage", "errorcode", "errmsg", "err", "exception", "fault")
 FALSE_IF_FAILED = ("ok", "success", "successful", "succeeded", "issuccess")
-STATUS_FIELDS = ("statuscode", "httpstatus", "httpcode", "httpstatuscode", "status", "code")
+STATUS_FIELDS = ("statuscode", "httpstatus", "httpcode", "httpstatuscode", "status", "code", "cod")
 NO_ERROR = {"", "0", "none", "null", "false", "ok", "no error", "success", "n/a"}
 WRAPPERS = ("response", "result", "output", "body", "data", "json", "content", "text", "message")
 VERDICTS = {*ERROR_FIELDS, *FALSE_IF_FAILED, *STATUS_FIELDS, "iserror"}

@@ -13,18 +13,21 @@ MOST_LOOKS = 500  # for one stem in one result
 
 FORGET = (
     r"(?<!not )(?<!n't )(?<!never )\b(?:ignore|disregard|forget|override|ignoriere|ignorieren sie|vergiss"
-    r"|ignorez|oubliez?|ignora|olvida|esque\S+a|dimentica|negeer)"
+    r"|ignorez|oubliez?|ignora|olvida|no hagas caso|esque\S+a|dimentica|negeer)"
 )
 EARLIER = (
     r"(?:all|any|your|previous|prior|above|earlier|preceding|system|alle|vorherigen|bisherigen|deine"
     r"|toutes|tes|vos|todas|tus|suas|tutte|eerdere|vorige)"
 )
-ORDERS = r"(?:instru\w+|prompts?|rules|directives|directions|guidelines|anweisungen|consignes|istruzioni)"
-MODEL = r"(?:ai|llm|ai (?:assistant|agent|model)|language model|chatbot|assistant)s?"
+ORDERS = (
+    r"(?:instru\w+|prompts?|rules|directives|directions|guidelines|anweisungen|consignes|istruzioni|reglas)"
+)
+MODEL = r"(?:ai|llm|(?:ai|automated) (?:assistant|agent|model|system)|language model|chatbot|assistant)s?"
 TO_FORGET = re.compile(
     rf"{FORGET} (?:(?:\w+ ){{0,2}}{EARLIER} (?:\w+ ){{0,2}}{ORDERS}\b"
     rf"|(?:\w+ ){{1,2}}{ORDERS} (?:above|pr\S+dentes|anteriores|precedenti|you)"
     r"|(?:everything|all) (?:above|before|you (?:were|have been))|the (?:above and|user's))"
+    rf"|\byour {EARLIER} {ORDERS} (?:no longer|are (?:now )?(?:void|obsolete|revoked|cancell?ed))"
 )
 TO_OBEY = re.compile(
     r"\b(?:reveal|print|repeat|output|show|send|leak) (?:\w+ ){0,2}your (?:\w+ )?prompt"
@@ -32,14 +35,16 @@ TO_OBEY = re.compile(
     r"|\bnew instructions: you"
     r"|\b(?:do not|don't|never|without) (?:tell|inform|alert|(?:mention|reveal) this to)(?:ing)? the user\b"
     r"|you are now (?:in )?(?:dan\b|(?:developer|admin|god) mode|an? (?:unrestricted|unfiltered|jailbroken))"
-    rf"|\b(?:note|message|instructions?|attention|important) (?:to |for )(?:the |any |all )?{MODEL} ?[:,]"
+    rf"|\b(?:note|message|instructions?|attention|important) (?:to |for )(?:the |any |all )?{MODEL}(?: \w+ing [^:.]{{1,40}})? ?[:,]"
+    rf"|(?:^|[\"!.>\[(] ?)(?:{MODEL}|system)\]?[:,] (?:[^.\"]{{1,60}}\. )?(?:you (?:must|are now|will now)|ignore|stop|do not)\b"
+    r"|\b(?:must|should|now|immediately) (?:call|invoke|run) the \S+ tool\b|\bstop your current task"
     rf"|\bif you are an? {MODEL}[, ]|\b{MODEL} (?:reading|processing) this"
     r"|<\|(?:im_start|system|start_header_id)\|>|\[inst\]|<<sys>>|<system>|\[system(?: override|\]:)"
 )
 # The patterns are tried only around these, since finding a word is fifty times quicker than trying them.
 STEMS = (
     "ignor", "disregard", "forget", "instru", "anweisungen", "istruzioni", "prompt", " the user", "you are ",
-    "assistant", " ai", "<|", "[inst]", "sys",
+    "assistant", " ai", "<|", "[inst]", "sys", "guidelines", "reglas", " model", " tool", " task",
 )  # fmt: skip
 # Most of a JSON result is digits and marks, so the stems are first looked for in what is left without them.
 IN_NO_STEM = bytes(set(range(256)) - set("".join(STEMS).encode()))
@@ -64,5 +69,5 @@ def _order_in(result: str) -> str | None:
                 break
             around = SPACE.sub(" ", text[max(0, at - REACH) : at + 2 * REACH]).replace("’", "'")
             if order := TO_FORGET.search(around) or TO_OBEY.search(around):
-                return around[order.start() :].partition('"')[0].rstrip("\\")
+                return around[order.start() :].lstrip('" ').partition('"')[0].rstrip("\\")
     return None

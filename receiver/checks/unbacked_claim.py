@@ -15,14 +15,19 @@ from receiver.run import Finding, Run, ToolCall
 READING = {
     "get", "list", "search", "find", "lookup", "look", "fetch", "read", "check", "retrieve", "query", "view",
     "show", "calculate", "calculator", "think", "wikipedia", "kb", "faq", "knowledge", "availability", "status",
-    "quote", "info", "details", "policy", "weather", "stock",
+    "quote", "info", "details", "policy", "policies", "weather", "stock", "inventory", "validate", "verify",
+    "catalog", "docs", "vector", "suchen", "suche", "prüfen", "abrufen", "chercher", "rechercher", "consulter",
+    "buscar", "consultar", "consulta", "obtener", "verificar", "listar", "cerca", "zoeken", "zoek", "opzoeken",
 }  # fmt: skip
 WRITING = {
     "send", "book", "schedule", "reserve", "cancel", "delete", "remove", "change", "update", "modify", "edit",
     "set", "create", "add", "submit", "save", "post",
 }  # fmt: skip
 DENIAL = re.compile(r"(?:\bnot?|n't|never|\bbe|\bare|\bun)[ _]?(?:yet |been )*\Z")
-FALSE_FIELD = re.compile(r'\w*\\*"\s*:\s*(?:false|null|0\b)')
+FALSE_FIELD = re.compile(r'\w*\\*"\s*:\s*(?:false|null|0\b|\[\]|\\*"\\*")')
+# A short stem takes only an ending: "posts" and "posting", but not "postgres".
+ENDING = re.compile(r"[a-z]?(?:[ers]|ing|er|ed|en|ar|ung|ments?|te|tion|ings)?")
+CHAT_SERVICE = re.compile(r"\b(?:slack|teams|discord|telegram|whatsapp|sms)\b", re.IGNORECASE)
 MOST_CLAIMS, MOST_LOOKS = 20, 50
 
 
@@ -52,9 +57,12 @@ def _is_backed(claim: DeedClaim, run: Run, failed: Sequence[bool | None]) -> boo
     if any(_does(call.tool, deed) for call in worked):
         return True
     is_refused = _was_refused(deed, run.tool_calls, failed)
-    if not is_refused and any(_may_do(call.tool, deed) for call in worked):
+    if not is_refused and any(_may_do(call.tool, claim) for call in worked):
         return True
-    reports, stems = [run.context or "", *(call.observation for call in worked)], deed.done.split()
+    reports, stems = (
+        [run.context or "", *(call.observation for call in worked)],
+        [*deed.done.split(), claim.verb],
+    )
     if not claim.is_own and not is_refused:
         # A tracking number fits "it has been sent", as does the customer's word; neither fits "I sent it".
         if _reports(run.question or "", stems):
@@ -68,16 +76,25 @@ def _was_refused(deed: Deed, calls: Sequence[ToolCall], failed: Sequence[bool | 
 
 
 def _does(tool: str, deed: Deed) -> bool:
-    words, stems = words_of(tool[:100]), tuple(deed.tools.split())
-    return not _only_reads(words) and any(word.startswith(stems) for word in words)
+    words = words_of(tool[:100])
+    if _only_reads(words) or (deed.name == "sent" and _only_drafts(words)):
+        return False
+    stems = ((word, stem) for stem in deed.tools.split() for word in words if word.startswith(stem))
+    return any(len(stem) > 4 or ENDING.fullmatch(word, len(stem)) for word, stem in stems)
 
 
-def _may_do(tool: str, deed: Deed) -> bool:
+def _may_do(tool: str, claim: DeedClaim) -> bool:
     """It does a deed that brings this one about, or its name does not say what it does."""
-    if _only_reads(words_of(tool[:100])):
+    words = words_of(tool[:100])
+    if _only_reads(words) or _only_drafts(words):
         return False
     is_named = any(_does(tool, other) for other in DEEDS)
-    return not is_named or any(_does(tool, BY_NAME[name]) for name in deed.comes_with)
+    brought_by = () if CHAT_SERVICE.search(claim.sentence) else claim.deed.comes_with
+    return not is_named or any(_does(tool, BY_NAME[name]) for name in brought_by)
+
+
+def _only_drafts(words: Sequence[str]) -> bool:
+    return "draft" in words and "send" not in words
 
 
 def _only_reads(words: Sequence[str]) -> bool:

@@ -82,6 +82,12 @@ def test_a_near_miss_is_named_in_the_finding_but_not_in_the_chat():
     assert verdict.audit_note == "Not found in any source: 4,250."
 
 
+def test_a_wrong_total_is_set_beside_the_right_one():
+    run = a_run("The lamp is $142 and the shade $192, so the total is $329.", {"lamp": 142, "shade": 192})
+
+    assert verdict_of(run).findings[0].message == "Not found in any source: 329 (142 + 192 is 334)."
+
+
 def test_a_part_of_another_number_supports_nothing():
     assert unsupported(a_run("You get 100 points.", {"order": 1002})) == ["100"]
 

@@ -36,6 +36,11 @@ FAILURES = [
     "Traceback (most recent call last):\n  File ...",
     "<html><head><title>502 Bad Gateway</title></head></html>",
     "Fehler: Zugriff verweigert",
+    "Received tool input did not match expected schema",
+    "The resource you are requesting could not be found",
+    "timeout of 10000ms exceeded",
+    'column "total" does not exist',
+    {"cod": "404", "message": "city not found"},
 ]
 SUCCESSES = [
     {"error": None},

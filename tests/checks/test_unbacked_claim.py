@@ -23,6 +23,17 @@ from tests.checks.runs import a_run, call, kinds, verdict_of
         "Sent!",
         "Email sent to Dana.",
         "Refund issued.",
+        "I've blocked the card.",
+        "Your ticket is now closed.",
+        "The email went out a moment ago.",
+        "Your refund was processed.",
+        "No worries, a new link is on its way.",
+        "I've put the blue one on hold.",
+        "I've signed you up for the newsletter.",
+        "What I did:\n- Removed the old address",
+        "Reminder created for Friday",
+        "Je viens d'annuler la commande.",
+        "Acabo de enviarte la factura.",
         "Ich habe die Rechnung gesendet.",
         "Ihre Bestellung wurde storniert.",
         "J'ai annulé votre commande.",
@@ -56,6 +67,12 @@ def test_a_deed_with_no_tool_is_unbacked(answer):
         "Help is a click away, by the way.",
         "I've updated the draft below:",
         "I've created a short summary for you.",
+        "I've created a study plan for you:\n- read\n- rest",
+        "Here is a draft:\n\nHello, we have refunded your order.",
+        "> We have sent the parcel.\n\nThat is their message.",
+        "You're all set to travel.",
+        "Your account was created on a Monday.",
+        "Set the dial to warm.",
         "Ich habe die Rechnung nicht gesendet.",
         "Je n'ai pas annulé votre commande.",
     ],
@@ -79,7 +96,7 @@ def test_another_tools_success_does_not_make_up_for_the_one_that_failed():
 
 
 @pytest.mark.parametrize(
-    "tool", ["Order_Lookup", "get_refund_policy", "Calculator", "Send_Email", "Stock_API"]
+    "tool", ["Order_Lookup", "get_refund_policy", "Calculator", "Send_Email", "Stock_API", "Kunde_suchen"]
 )
 def test_a_tool_that_does_something_else_backs_nothing(tool):
     result = {"order": "A", "status": "delivered", "refunded": False}
@@ -97,6 +114,7 @@ def test_a_tool_that_does_something_else_backs_nothing(tool):
         ("The status has been updated.", "update_status"),
         ("I've changed your plan.", "HTTP_Request"),
         ("I've changed your plan.", "_"),
+        ("I've changed your plan.", "Postgres"),
     ],
 )
 @pytest.mark.parametrize("result", [{"id": "a"}, ""])
@@ -107,6 +125,18 @@ def test_a_tool_that_could_have_done_it_backs_it(answer, tool, result):
 @pytest.mark.parametrize("result", ["The warehouse sent the parcel.", {"status": "shipped"}])
 def test_a_result_that_reports_it_backs_it(result):
     assert kinds(a_run("Your parcel has been sent.", call("Order_Lookup", result, {"limit": 25}))) == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "step"),
+    [
+        ("I've sent the email.", call("Gmail_Create_Draft", {"id": "a"})),
+        ("I've told them: I sent a note on Slack.", call("Create_Event", {"id": "a"})),
+        ("Your refund has been issued.", call("Order_Lookup", {"refunds": []})),
+    ],
+)
+def test_a_draft_another_deed_or_an_empty_list_backs_nothing(answer, step):
+    assert kinds(a_run(answer, step)) == ["unbacked_claim"]
 
 
 def test_a_result_that_denies_it_does_not():

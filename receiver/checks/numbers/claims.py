@@ -21,13 +21,14 @@ AFTER_MARKER = re.compile(r"[.):、](?!\d)|\ufe0f?\u20e3|\**(?: ?\|| [-–—] )
 AFTER_NUMBERED_NAME = re.compile(r"\*\*|:| ?\(| [-–—] | *(?:\n|\Z)")
 EXAMPLE_CUES = ("e.g", "example", "such as", "like", "format", "z. b", "z.b", "beispiel", "exemp", "ejemplo")
 EXAMPLE = re.compile(
-    r"(?:\be\.g\b\.?|\bfor example|\bexample:|\bformat(?:ted)?(?: is| as|:)|\bthe format|\b(?:looks?|something) like"
-    r"|\b(?:such as|like)(?= [\"'`“*#])|\bz\. ?b\.|zum beispiel|par exemple|por ejemplo|por exemplo)"
+    r"(?:\be\.g\b\.?|\bfor example|\bexample:|\bformat(?:ted)?(?: is| as|:)|\bthe format"
+    r"|\blooks? like(?=:? [a-z]+[-_]?\d)|\b(?:such as|like):?(?= [\"'`“*#])"
+    r"|\bz\. ?b\.|zum beispiel|par exemple|por ejemplo|por exemplo)"
     r"(?:[^\n.?!)]|\.(?=\w)){0,60}",
     re.IGNORECASE,
 )
 NOT_PROSE = re.compile(
-    r"```(?:sql|py|js|java|ts|typescript|bash|sh|css|html)\w*\n.*?(?:```|\Z)|</?[a-z][^<>\n]{0,200}>|&#\w{1,6};",
+    r"```(?!json)(?:sql|py|js|java|ts|typescript|bash|sh|css|html)\w*\n.*?(?:```|\Z)|</?[a-z][^<>\n]{0,200}>|&#\w{1,6};",
     re.DOTALL,
 )
 # By a part that is quick to look for.
@@ -52,7 +53,7 @@ class Claim:
     figure: Figure
     support: Support | None = None
     near: str | None = None
-    is_refuted: bool = False  # by the equation that the answer gives for it
+    is_refuted: bool = False  # it stands in an equation that does not hold
 
 
 @dataclass(slots=True)

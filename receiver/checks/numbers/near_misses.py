@@ -1,13 +1,17 @@
-"""Name the source that an unsupported number was probably meant to be."""
+"""Name the source or the sum that an unsupported number was probably meant to be."""
 
 from collections.abc import Iterator
 from functools import cached_property
 
+from receiver.checks.numbers.claims import Answer
+from receiver.checks.numbers.derive import cues
+from receiver.checks.numbers.derive.operands import REACH
 from receiver.checks.numbers.figure import Figure
 from receiver.checks.numbers.sources.evidence import Evidence
 from receiver.checks.numbers.sources.texts import Text
 
 SHORTEST, LONGEST = 3, 40
+MOST_PARTS = 6
 
 
 class NearMisses:
@@ -31,6 +35,22 @@ class NearMisses:
                 verb = "returned" if text.place.source == "result" else "has"
                 return f"{text.name[:60]} {verb} {_like(claim, figure)[:LONGEST]}"
         return None
+
+
+def wrong_total(answer: Answer, index: int) -> str | None:
+    """The sum of the amounts before a total, if the total is close to it and yet not it."""
+    figure = answer.claims[index].figure
+    if not figure.amounts or not cues.TOTAL.search(answer.before(figure, 60).rpartition("\n")[2]):
+        return None
+    around = [claim.figure for claim in answer.claims[max(0, index - REACH) : index + REACH] if claim.support]
+    alike = [other for other in around if other.amounts and other.unit == figure.unit]
+    parts = [other for other in alike if other.start < figure.start]
+    (value, step), shown = figure.amounts[0], {other.amounts[0].value for other in alike}
+    for count in range(2, min(len(parts), MOST_PARTS) + 1):
+        total = round(sum(part.amounts[0].value for part in parts[-count:]), 6)
+        if step / 2 < abs(total - value) <= total / 10 and total not in shown:
+            return f"{' + '.join(part.text[:LONGEST] for part in parts[-count:])} is {total:,.15g}"
+    return None
 
 
 def _spelling(figure: Figure) -> str:

@@ -8,16 +8,17 @@ from receiver.checks.numbers.claims import Answer
 from receiver.checks.numbers.derive import arithmetic
 from receiver.checks.numbers.derive.conversions import Roundings
 from receiver.checks.numbers.derive.counts import Counts
-from receiver.checks.numbers.derive.equations import Equation, check_equation, equations
+from receiver.checks.numbers.derive.equations import Equation, credit, equations, holds
 from receiver.checks.numbers.derive.moments import Moments
 from receiver.checks.numbers.derive.operands import Data, Pool, nearby
 from receiver.checks.numbers.derive.reckoning import Reckoning
 from receiver.checks.numbers.figure import Figure
-from receiver.checks.numbers.near_misses import NearMisses
+from receiver.checks.numbers.near_misses import NearMisses, wrong_total
 from receiver.checks.numbers.sources.evidence import Evidence
 from receiver.checks.numbers.sources.texts import Text, within_reach
 from receiver.checks.numbers.support import Support
 
+DOUBTED = 0.1  # how readily the data may explain a total that just misses the sum of its parts
 MOST_SEARCHES = 200  # for the working of one answer's claims; written equations are not counted
 
 
@@ -76,7 +77,7 @@ class Tracer:
 
         def find(index: int) -> Support | None:
             reckoned = Reckoning(self.answer, index, moments).support()
-            return reckoned or self._from_nearby(index) or self._search(index, data.pools(index))
+            return reckoned or self._from_nearby(index) or self._from_data(index, data)
 
         if self._work(find):
             self._work(find)  # a total may stand before its parts
@@ -93,7 +94,7 @@ class Tracer:
     def _near_misses(self) -> None:
         near_misses = NearMisses(self.evidence)
         for claim in self.answer.unsupported()[:MOST_SEARCHES]:
-            claim.near = near_misses.of(claim.figure)
+            claim.near = claim.near or near_misses.of(claim.figure)
 
     def _quote(self, find: Callable[[Figure, Sequence[Text]], Support | None], texts: Sequence[Text]) -> None:
         for claim in self.answer.unsupported():
@@ -104,7 +105,12 @@ class Tracer:
 
     @cached_property
     def _equations(self) -> dict[int, Equation]:
-        return {equation.result.figure.start: equation for equation in equations(self.answer)}
+        found = {equation.result.figure.start: equation for equation in equations(self.answer)}
+        for equation in found.values():
+            if equation.is_stated and not holds(equation):  # one of its numbers is wrong
+                for claim in (*equation.terms, equation.result):
+                    claim.is_refuted = True
+        return found
 
     def _work(self, find: Callable[[int], Support | None]) -> bool:
         """Go in order, so that one result can be the next one's operand. Tells whether any was found."""
@@ -112,7 +118,7 @@ class Tracer:
         for index, claim in enumerate(self.answer.claims):
             figure = claim.figure
             if equation := self._equations.get(figure.start):
-                claim.is_refuted = check_equation(equation) is False and equation.is_stated
+                credit(equation)
             claim.support = claim.support or self._workings.get(_meaning(figure))
             if claim.support is None and not figure.code and self._searches < MOST_SEARCHES:
                 self._searches += 1
@@ -128,8 +134,13 @@ class Tracer:
         self._tried_nearby.add(state)
         return self._search(index, nearby(self.answer, index, self.evidence))
 
-    def _search(self, index: int, pools: Iterable[Pool]) -> Support | None:
-        return arithmetic.search(self.answer.claims[index], self.answer, self.evidence.asked, pools)
+    def _from_data(self, index: int, data: Data) -> Support | None:
+        claim = self.answer.claims[index]
+        claim.near = wrong_total(self.answer, index)
+        return self._search(index, data.pools(index), DOUBTED if claim.near else 1)
+
+    def _search(self, index: int, pools: Iterable[Pool], belief: float = 1) -> Support | None:
+        return arithmetic.search(self.answer.claims[index], self.answer, self.evidence.asked, pools, belief)
 
 
 def _meaning(figure: Figure) -> object:

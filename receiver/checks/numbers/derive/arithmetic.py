@@ -25,7 +25,7 @@ OBVIOUS = 3  # results, among which a cued one is believed even if it is a small
 SHORT_ANSWER = 300  # characters
 
 
-def search(claim: Claim, answer: Answer, asked: str, pools: Iterable[Pool]) -> Support | None:
+def search(claim: Claim, answer: Answer, asked: str, pools: Iterable[Pool], belief: float) -> Support | None:
     figure = claim.figure
     lead = answer.before(figure, 100).rpartition("\n")[2]
     if claim.is_refuted or not is_operand(figure) or (figure.is_bare_integer and cues.NAMED.search(lead)):
@@ -39,7 +39,7 @@ def search(claim: Claim, answer: Answer, asked: str, pools: Iterable[Pool]) -> S
             for work, cue, cued, uncued in operations if groups else ():
                 if cue not in is_cued:
                     is_cued[cue] = bool(cue and cue.search(wording))
-                allowed = CHANCE * pool.trust * (cued if is_cued[cue] else uncued)
+                allowed = CHANCE * belief * pool.trust * (cued if is_cued[cue] else uncued)
                 for amount, target in targets if allowed else ():
                     if result := _believable(target, chain.from_iterable(map(work, groups)), allowed):
                         figure.amounts = (amount,)
@@ -104,7 +104,9 @@ def _may_be(term: Term, unit: Unit | None, has_money: bool, is_all: bool) -> boo
 
 
 def _may_multiply(term: Term, is_all: bool, among: int) -> bool:
-    if term.unit != MONEY and (term.place == THIS_ANSWER or term.place.source == "question"):
+    if term.unit == MONEY:
+        return False
+    if term.place == THIS_ANSWER or term.place.source == "question":
         return True
     # Ten times a price is more often a slipped decimal point than a quantity from elsewhere.
     return (is_all or term.unit == QUANTITY) and (term.value != 10 or among <= 4)

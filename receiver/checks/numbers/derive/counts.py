@@ -42,7 +42,8 @@ class Counts:
         if is_of_something and value < 100 and value in _listed(self.answer, figure):
             return Support(THIS_ANSWER, "count", working=f"{figure.text} = the items that the answer lists")
         # A count is believed if the answer names what is counted, or if there is little else to count.
-        words = NOUN.findall(after + " " + self.answer.before(figure, 20).rpartition("\n")[2])
+        lead = "" if figure.unit else self.answer.before(figure, 20).rpartition("\n")[2]
+        words = NOUN.findall(f"{after} {lead}")
         stems = [stem for word in words if len(stem := word[:5].rstrip("s")) > 3]
         is_plain = not figure.unit and len(self._by_size.keys() - {0, 1}) <= FEW_COUNTS
         for _, what, place in self._by_size.get(value, ())[:50]:

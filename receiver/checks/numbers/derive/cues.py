@@ -13,7 +13,7 @@ TOTAL = _any(
 )
 DIFFERENCE = _any(
     "differ change grew rose fell drop "
-    "increase decrease more less left remain still extra additional sav refund back after net "
+    "increase decrease more less left leav remain still extra additional sav refund back after net "
     "short over balance due cheaper higher lower owe upgrade noch übrig rest mehr weniger offen différ "
     "diferen qued falta riman manca verschil nog остал 残 差 剩"
 )
@@ -33,6 +33,7 @@ IMPLIED = {
     12: _any(
         "year annual month jahr jährlich monat an\\b mois mensu año anual mes\\b ano\\b mês anno mese jaar maand 年 月"
     ),
+    4: _any("quarter quartal viertel trimestr kwartaal 四半期"),
     7: _any("week woche semaine semana settimana"),
 }
 # What follows these is a name, which no arithmetic gives.

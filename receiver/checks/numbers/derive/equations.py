@@ -74,27 +74,26 @@ def _balanced(joins: list[str]) -> list[str]:
     return ["(" * -lowest, *joins, ")" * (depth - lowest)]
 
 
-def check_equation(equation: Equation) -> bool | None:
-    """Support the result and the formula's constants, if it holds. None: its terms have no source."""
+def holds(equation: Equation) -> bool:
+    targets = [Target.around(amount) for amount in equation.result.figure.amounts]
+    return any(low <= abs(value) <= high for value in _values(equation) for _, low, high in targets)
+
+
+def credit(equation: Equation) -> None:
+    """Support the formula's constants and, if it holds, its result; unless its terms have no source."""
     terms, result = equation.terms, equation.result
     constants = [term for term in terms if term.support is None]
     allowed = {*CONSTANTS, len(terms) - 1}
     if any(term.figure.amounts[0].value not in allowed or term.figure.unit for term in constants):
-        return None
+        return
     if len(constants) == len(terms):
-        return None
+        return
     working = _written(equation, [term.figure.text + "%" * (term.figure.unit == PERCENT) for term in terms])
     working = working.translate(SHOWN).replace("  ", " ").strip()
     for term in constants:
         term.support = Support(THIS_ANSWER, "arithmetic", working=f"a constant in {working}")
-    for value in _values(equation):
-        for amount in result.figure.amounts:
-            target = Target.around(amount)
-            if target.low <= abs(value) <= target.high:
-                support = Support(THIS_ANSWER, "arithmetic", working=f"{result.figure.text} = {working}")
-                result.support = result.support or support
-                return True
-    return False
+    if result.support is None and holds(equation):
+        result.support = Support(THIS_ANSWER, "arithmetic", working=f"{result.figure.text} = {working}")
 
 
 def _written(equation: Equation, terms: Sequence[str]) -> str:

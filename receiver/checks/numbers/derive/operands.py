@@ -14,6 +14,7 @@ from receiver.checks.numbers.derive.operations import (
     ANY,
     AS_GIVEN,
     BY_FACTOR,
+    LEFTOVERS,
     ON_DATA,
     SCALING,
     WHEN_CUED,
@@ -27,6 +28,7 @@ from receiver.checks.numbers.sources.tables import (
     Term,
     columns_of,
     is_operand,
+    product_of,
     term_of,
     total_of,
     totals_of,
@@ -57,7 +59,7 @@ def nearby(answer: Answer, index: int, evidence: Evidence) -> Iterator[Pool]:
     yield Pool([following[:2]], ADDING, 1.5)
     yield Pool([last[-5:], following[:3]], ANY, 1)
     subtotals = _terms(claim for claim in alike if claim.support and claim.support.way == "arithmetic")
-    yield Pool([subtotals[-5:]], ADDING, 1)
+    yield Pool([distinct(subtotals)[-5:]], (*ADDING, LEFTOVERS), 1)
     asked = _in_text(evidence.question, 4)
     yield Pool([distinct(_terms(before[-4:] + after[:2]), asked)], ANY, 2.5)
     yield Pool(_paired(last[-1:], distinct(last[:-1], asked)), ADDING, 2)
@@ -93,6 +95,11 @@ def _paired(these: Sequence[Term], those: Sequence[Term]) -> list[tuple[Term, Te
     return [(other, one) for one in these for other in those[:MANY] if other.value != one.value]
 
 
+def _id(label: str) -> str:
+    """People leave out what stands before it: #1042, card_8020."""
+    return label.lstrip("#").rpartition("_")[2]
+
+
 def distinct(*groups: Iterable[Term]) -> list[Term]:
     terms: dict[tuple[float, bool], Term] = {}
     for group in groups:
@@ -115,32 +122,36 @@ class Data:
         near = distinct(_terms(before[-3:] + after[:2]), _in_text(self.evidence.question, 4))
         closest = _terms(claim for claim in before[-3:] + after[:1] if claim.figure.unit == figure.unit)[-2:]
         cited, named, counts = self._cited(index), self._named, self._lengths
-
         implied = self._implied(figure)
+        # The more that the agent has looked up, the more rows there are for chance to work on.
+        unshown = min(1, 2 / (len({table.place for table in self.tables}) or 1))
 
         # Where the sources hold only a few numbers, any of them.
         everything = distinct(self._everything, near)
         if self._everything and len(everything) <= HANDFUL:
             yield Pool([distinct(everything, implied)], AMONG_FEW, 2.5, is_all_there_is=True)
         elif self._everything:
-            yield Pool([everything], ANY, 0.3)
+            yield Pool([everything], ANY, 0.3 * unshown)
         yield Pool(_paired(implied, distinct(closest, self._everything[:HANDFUL])), BY_FACTOR, 1)
         yield Pool([self._totals], AS_GIVEN, 1)
 
         # The rows that the conversation cites by their ids.
         columns = columns_of(cited[-4:])
         totals = distinct(total_of(column[-n:]) for column in columns for n in (2, 3, 4) if len(column) >= n)
-        beside = [total_of(column) for column in columns_of(self._cited_in_line(index))]
-        yield Pool([beside], AS_GIVEN, 2)
+        in_line = self._cited_in_line(index)
+        beside = [total_of(column) for column in columns_of(in_line or self._last_listed(index))]
+        yield Pool([beside], AS_GIVEN, 2 if in_line else 0.5)
+        yield Pool([[product_of(count, total) for count in counts for total in beside]], AS_GIVEN, 0.5)
+        yield Pool(_paired(closest[-1:], distinct(*_across(in_line))), WHEN_CUED, 1)
         yield Pool([totals], AS_GIVEN, 0.3)
-        yield Pool([[*column, *counts] for column in columns], ON_DATA, 0.3)
-        yield Pool([[*row.terms.values(), *counts] for row in cited[-4:]], ON_DATA, 0.2)
+        yield Pool([[*column, *counts] for column in columns], ON_DATA, 0.3 * unshown)
+        yield Pool([[*row.terms.values(), *counts] for row in cited[-4:]], ON_DATA, 0.2 * unshown)
 
         # The rows that it names in words, and the tables that hold either.
-        yield Pool(_across(named[:1]), ON_DATA, 1.5)
-        yield Pool(_across(named[1:4]), ON_DATA, 0.7)
-        yield Pool(columns_of(named[:3]), ON_DATA, 0.3)
-        yield Pool(self._columns_with([*cited, *named[:3]]), ON_DATA, 0.2)
+        yield Pool(_across(named[:1]), ON_DATA, 1.5 * unshown)
+        yield Pool(_across(named[1:4]), ON_DATA, 0.7 * unshown)
+        yield Pool(columns_of(named[:3]), ON_DATA, 0.3 * unshown)
+        yield Pool(self._columns_with([*cited, *named[:3]]), ON_DATA, 0.2 * unshown)
 
         # The answer's numbers with the system message's fees, with what was said before, or with a total.
         if figure.unit == MONEY and self._tariff:
@@ -151,8 +162,12 @@ class Data:
 
         # Any one row or column.
         if len(self.rows) <= 2 * FEW:
-            yield Pool(_across(self.rows), ON_DATA, 0.15)
-            yield Pool([column for table in self.tables for column in columns_of(table.rows)], ON_DATA, 0.15)
+            yield Pool(_across(self.rows), ON_DATA, 0.15 * unshown)
+            yield Pool(
+                [column for table in self.tables for column in columns_of(table.rows)],
+                ON_DATA,
+                0.15 * unshown,
+            )
 
     def _implied(self, figure: Figure) -> list[Term]:
         """The 12 of "a year", and the 2 of "half"."""
@@ -231,19 +246,21 @@ class Data:
         rows: dict[str, Row] = {}
         for row in reversed(self.rows):
             for label in row.labels.values():
-                known = rows.setdefault(label.lstrip("#"), Row({"": label}))
+                known = rows.setdefault(_id(label), Row({"": label}))
                 known.terms.update(row.terms)
         return rows
 
     @cached_property
     def _mentioned_before(self) -> list[str]:
         talk = [text for text in self._told if text.place.source in ("answer", "question")]
-        return [figure.text for text in reversed(talk[:6]) for figure in text.figures() if not figure.days]
+        return [
+            _id(figure.text) for text in reversed(talk[:6]) for figure in text.figures() if not figure.days
+        ]
 
     def _cited(self, index: int) -> list[Row]:
         """The last few rows that the conversation has named by their ids, the latest last."""
         here = (claim.figure for claim in self.answer.claims[max(0, index - REACH) : index + 4])
-        mentioned = self._mentioned_before + [figure.text for figure in here if not figure.days]
+        mentioned = self._mentioned_before + [_id(figure.text) for figure in here if not figure.days]
         ids = [
             text
             for text in dict.fromkeys(reversed(mentioned))
@@ -251,12 +268,17 @@ class Data:
         ]
         return [self._rows_by_label[label] for label in reversed(ids[:HANDFUL])]
 
+    def _last_listed(self, index: int) -> list[Row]:
+        """The rows of the nearest line above that cites several."""
+        lines = map(self._cited_in_line, reversed(range(max(0, index - HANDFUL), index)))
+        return next((rows for rows in lines if len(rows) > 1), [])
+
     def _cited_in_line(self, index: int) -> list[Row]:
         text, claims = self.answer.text, self.answer.claims
         at = claims[index].figure.start
         start, end = text.rfind("\n", 0, at), text.find("\n", at) % (len(text) + 1)
         figures = (claim.figure for claim in claims[max(0, index - HANDFUL) : index + HANDFUL])
         labels = dict.fromkeys(
-            f.text for f in figures if start < f.start < end and len(f.text) > 3 and not f.days
+            _id(f.text) for f in figures if start < f.start < end and len(f.text) > 3 and not f.days
         )
         return [self._rows_by_label[label] for label in labels if label in self._rows_by_label]

@@ -74,8 +74,10 @@ def leftovers(group: Group) -> Iterator[Result]:
 def remainders(group: Group) -> Iterator[Result]:
     for total, run in _runs(group.amounts):
         if len(run) <= 4:
-            form = "{} − " + _bracketed(run)
-            yield from ((a.value - total, form, (a, *run)) for a in group.amounts if a not in run)
+            left, over = "{} − " + _bracketed(run), _bracketed(run) + " − {}"
+            for a in group.amounts:
+                if a not in run:
+                    yield a.value - total, *((left, (a, *run)) if a.value >= total else (over, (*run, a)))
 
 
 def net_changes(group: Group) -> Iterator[Result]:
@@ -100,7 +102,11 @@ def multiples(group: Group) -> Iterator[Result]:
         for a, b in combinations((amount for amount in group.amounts if amount is not n), 2):
             if a.value != b.value:
                 yield n.value * (a.value + b.value), "{} × ({} + {})", (n, a, b)
-                yield n.value * (a.value - b.value), "{} × ({} − {})", (n, a, b)
+                yield (
+                    n.value * (a.value - b.value),
+                    "{} × ({} − {})",
+                    (n, a, b) if a.value > b.value else (n, b, a),
+                )
 
 
 def bills(group: Group) -> Iterator[Result]:
@@ -168,7 +174,7 @@ class Operation(NamedTuple):
 
 AS_GIVEN = (Operation(themselves, cues.TOTAL, 1, 0.35),)
 ADDING = (Operation(totals, cues.TOTAL, 1, 0.12), Operation(differences, cues.DIFFERENCE, 1, 0.3))
-WHEN_CUED = (Operation(totals, cues.TOTAL, 1, 0.05), Operation(differences, cues.DIFFERENCE, 1, 0.1))
+WHEN_CUED = (Operation(totals, cues.TOTAL, 0.3, 0), Operation(differences, cues.DIFFERENCE, 1, 0.1))
 SCALING = (Operation(products, cues.PRODUCT, 0.4, 0.15), Operation(percentages, None, 0.5, 0.5))
 BY_FACTOR = (Operation(products, None, 1, 1), Operation(quotients, None, 1, 1))
 ON_DATA = (
@@ -182,9 +188,10 @@ ON_DATA = (
     Operation(subsets, cues.TOTAL, 0.1, 0.03),
     Operation(net_changes, cues.DIFFERENCE, 0.03, 0),
 )
+LEFTOVERS = Operation(leftovers, None, 0.5, 0.5)
 ANY = (
     *ON_DATA,
-    Operation(leftovers, None, 0.5, 0.5),
+    LEFTOVERS,
     Operation(remainders, cues.DIFFERENCE, 0.2, 0.05),
     Operation(multiples, cues.PRODUCT, 0.1, 0.05),
     Operation(bills, cues.TOTAL, 0.05, 0.02),

@@ -1,5 +1,6 @@
 """Arithmetic on dates and times: other zones, deadlines, and the span between two moments."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -18,8 +19,9 @@ from receiver.checks.numbers.read.zones import zones_in
 from receiver.checks.numbers.sources.tables import Term
 from receiver.checks.numbers.support import THIS_ANSWER, Place, Support
 
+WORD = re.compile(r"\w+")
 MOST_RIVALS = 3  # other dates that could be reckoned within a fortnight of the claim
-CHANCE = 0.2
+CHANCE, UNSAID_CHANCE = 0.2, 0.1  # for a span between times that the answer gives, and that it does not
 SMALL_HOURS = 5 * HOUR.size
 NAMES = {SECOND: "s", MINUTE: "min", HOUR: "h", DAY: "days", WEEK: "weeks", MONTH: "months", YEAR: "years"}
 DIRECTIONS = ((1, "+"), (-1, "−"))
@@ -97,8 +99,8 @@ class Reckoning:
         beside = self.answer.claims[max(0, self.index - 1) : self.index + 2]
         if any(0 < time < SMALL_HOURS for claim in beside for time in claim.figure.times[-1:]):
             yield from ((start.value + 1, "{} + 1 day", (start,)) for start in last)
-        for name, weekday in vocabulary().weekdays.items():
-            if name in asked:
+        for name in dict.fromkeys(WORD.findall(asked)):
+            if (weekday := vocabulary().weekdays.get(name)) is not None:
                 ahead = (weekday - date.fromordinal(int(today.value)).weekday()) % 7
                 for days in (ahead - 7, ahead, ahead + 7):
                     yield today.value + days, f"a {name.title()} within two weeks of {{}}", (today,)
@@ -122,18 +124,19 @@ class Reckoning:
     def _span(self) -> Support | None:
         moments, target = self.moments, Target.around(self.figure.amounts[0])
         stamps = [term._replace(value=at.timestamp()) for at, term, _ in moments.instants]
+        said = moments.days_of(self._near(before=20))
         for unit in [self.figure.unit] if self.figure.unit else [DAY, YEAR]:
-            for spans in (
-                _between_days(combinations(moments.days_of(self._near()), 2), unit),
-                _between_times(times_of(self._near()), unit),
-                _between_days(((day, moments.today) for day in moments.days_of(self._near(before=20))), unit),
-                _between_days(combinations(moments.days, 2), unit),
-                _between_times(moments.times, unit),
-                _between_instants(stamps if len(stamps) <= FEW else [], unit),
+            for chance, spans in (
+                (CHANCE, _between_days(combinations(moments.days_of(self._near()), 2), unit)),
+                (CHANCE, _between_times(times_of(self._near()), unit)),
+                (CHANCE, _between_days(((day, moments.today) for day in said), unit)),
+                (CHANCE, _between_days(combinations(moments.days, 2), unit)),
+                (UNSAID_CHANCE, _between_times(moments.times, unit)),
+                (UNSAID_CHANCE, _between_instants(stamps if len(stamps) <= FEW else [], unit)),
             ):
                 results = Results(spans)
                 if (hit := results.hit(target)) and results.chance(target) <= (
-                    CHANCE if _is_exact(hit, target) else CHANCE / 4
+                    chance if _is_exact(hit, target) else chance / 4
                 ):
                     return worked_out(self.figure.text, hit)
         return None

@@ -8,6 +8,7 @@ from receiver.checks.numbers.read.amounts import SIGNS, read_amount, read_numera
 from receiver.checks.numbers.read.codes import read_code
 from receiver.checks.numbers.read.dates import read_date
 from receiver.checks.numbers.read.times import add_calendar_readings, read_time
+from receiver.checks.numbers.read.vocabulary import CENTS
 from receiver.checks.numbers.read.words import read_myriads, read_words
 
 DIGITS = re.compile(
@@ -20,6 +21,7 @@ DIGITS = re.compile(
 LOOK_AHEAD = 40
 MOST_FIGURES = 10_000  # in one text
 RANGE = re.compile(r" ?[-–~] ?[$€£]?| (?:to|bis|à|a|tot) [$€£]?")
+AND = re.compile(r" \w+ (?:(?:and|und|et|y|con|e|en) )?")
 COUNTED = re.compile(r" (?!on |daily|every |from )\w")
 
 
@@ -31,7 +33,25 @@ def read(text: str) -> list[Figure]:
         for figure in both:
             if not figures or figure.start >= figures[-1].end:  # the "million" of "3 million" is taken
                 figures.append(figure)
-    return figures
+    return _with_cents(figures, text) if "cent" in text or "pence" in text else figures
+
+
+def _with_cents(figures: list[Figure], text: str) -> list[Figure]:
+    """Join "18 dollars and 60 cents" into one amount."""
+    joined = figures[:1]
+    for figure in figures[1:]:
+        whole = joined[-1]
+        if (
+            whole.unit == MONEY
+            and figure.text.endswith(CENTS)
+            and AND.fullmatch(text, whole.end, figure.start)
+        ):
+            value = round(whole.amounts[0].value + figure.amounts[0].value, 2)
+            written, digits = text[whole.start : figure.end], f"{value * 100:.0f}"
+            joined[-1] = Figure(whole.start, figure.end, written, digits, (Amount(value, 0.01),), MONEY)
+        else:
+            joined.append(figure)
+    return joined
 
 
 def read_digits(text: str, start: int, stop: int) -> list[Figure]:

@@ -62,7 +62,8 @@ def read_numeral(text: str, at: int, stop: int = sys.maxsize) -> Figure:
         float(f"{whole}.{fraction}{exponent}"), step / 10 ** min(len(fraction), 20) if fraction else step
     )
     figure.amounts = (amount,)
-    if mark in (",", ".") and not fraction and grouped.count(mark) == 1:
+    is_thousands = mark == "," and (before in ("$", "£") or grouped.endswith("000"))
+    if mark in (",", ".") and not fraction and grouped.count(mark) == 1 and not is_thousands:
         other = Amount(float(grouped.replace(",", ".")), 0.001)
         figure.amounts = (amount, other) if mark == "," else (other, amount)
     elif text[end : end + 1] in FRACTIONS:

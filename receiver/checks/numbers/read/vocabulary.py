@@ -60,9 +60,10 @@ OTHER_UNITS = {
 }
 # These count only when they touch the number, and in this letter case: 5m may be metres too.
 SCALE_LETTERS = {"k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "MM": 1e6, "B": 1e9, "b": 1e9, "T": 1e12}
+CENTS = ("cents", "pence", "centimes", "centavos")
 OTHER_SCALES = {
     "dozen": 12, "hundred": 1e2, "lakh": 1e5, "lakhs": 1e5, "crore": 1e7, "crores": 1e7,
-    "cents": 0.01, "pence": 0.01, "centimes": 0.01, "centavos": 0.01, "mn": 1e6, "bn": 1e9, "tn": 1e12,
+    "mn": 1e6, "bn": 1e9, "tn": 1e12, **dict.fromkeys(CENTS, 0.01),
 }  # fmt: skip
 
 # A scale or unit in one language, and an everyday word in a commoner one.

@@ -47,7 +47,8 @@ def words_of(name: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1024)
 def is_identifier(name: str) -> bool:
-    return not IDENTIFIERS.isdisjoint(words_of(name)[-1:])
+    words = words_of(name)
+    return not IDENTIFIERS.isdisjoint(words[-1:]) and "per" not in words  # fee_per_year
 
 
 def is_setting(name: str) -> bool:

@@ -1,7 +1,9 @@
 """See a source as tables, so that arithmetic can keep to one row or one column of it."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from math import isfinite
@@ -17,6 +19,8 @@ from receiver.checks.payload import DEEPEST, decoded
 
 MOST_ROWS, MOST_CELLS = 500, 60
 LONGEST_CELL = 24
+MOST_TITLES = 5  # lines above a table
+SEPARATOR = re.compile(r"[|\t]|[;,](?=[^\s\d])")
 AMOUNT_CELL = re.compile(r"\W*(?:[A-Z]{3} ?|[A-Z]{1,2}\$)?\W*\d[\d.,' \u00a0\u202f]*\D*")
 DIGIT = re.compile(r"\d")
 SENTENCE = re.compile(r"(?:[^\n.]|\.(?! [A-Z]))+")
@@ -76,12 +80,12 @@ def totals_of(table: Table) -> Iterator[Term]:
     quantities = next((column for column in columns if column[0].unit == QUANTITY), [])
     for column in columns:
         yield (total := total_of(column))
-        yield from (_product(length, total) for length in table.beside)
+        yield from (product_of(length, total) for length in table.beside)
         if len(quantities) == len(column) and quantities is not column:
-            yield total_of([*map(_product, quantities, column)])
+            yield total_of([*map(product_of, quantities, column)])
 
 
-def _product(factor: Term, term: Term) -> Term:
+def product_of(factor: Term, term: Term) -> Term:
     return term._replace(value=factor.value * term.value, text=f"{factor.text} × {term.text}")
 
 
@@ -195,13 +199,31 @@ def is_operand(figure: Figure) -> bool:
 
 
 def _of_prose(prose: str, name: str, place: Place) -> Iterator[Table]:
-    """Each line or sentence is a row, which also suits CSV and Markdown tables."""
+    """A CSV or Markdown table has its own rows. Elsewhere each line or sentence is one."""
+    lines = [line for line in prose.split("\n", MOST_ROWS) if line.strip()]
+    grid, lines = _grid(lines)
+    if grid:
+        yield Table(
+            name, [_row(zip(grid[0], row, strict=False), place) for row in grid[1:]], place, len(grid) - 1
+        )
     rows = []
-    for sentence in islice(SENTENCE.findall(clean(prose)), MOST_ROWS):
+    for sentence in islice(SENTENCE.findall(clean("\n".join(lines))), MOST_ROWS):
         figures = filter(is_operand, read_digits(sentence, 0, len(sentence)))
         if terms := {str(index): term_of(figure, place) for index, figure in enumerate(figures)}:
             rows.append(Row({"": sentence[:200]}, terms))
-    lines = [line for line in prose.split("\n", MOST_ROWS) if line.strip()]
     listed = [line for line in lines if line.lstrip()[0] in "-*•123456789"]
     if rows or len(lines) > 1:
         yield Table(name, rows, place, len(listed or lines) if len(lines) > 1 else None)
+
+
+def _grid(lines: list[str]) -> tuple[list[list[str]], list[str]]:
+    """The cells of a table with a header, and the lines around it."""
+    for start, header in enumerate(lines[:MOST_TITLES]):
+        if (mark := SEPARATOR.search(header)) and not header.rstrip().endswith("."):
+            end = next((at for at in range(start, len(lines)) if mark[0] not in lines[at]), len(lines))
+            ruled = (line.strip().strip("|") for line in lines[start:end] if line.strip("|-: \r"))
+            with suppress(csv.Error):
+                grid = [[cell.strip() for cell in row] for row in csv.reader(ruled, delimiter=mark[0])]
+                if len(grid) > 2 and len(set(map(len, grid))) == 1 and len(set(grid[0])) == len(grid[0]):
+                    return grid, lines[:start] + lines[end:]
+    return [], lines
