@@ -6,6 +6,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
+from msgspec import Struct
+
 Severity = Literal["flagged", "review", "unchecked"]
 Status = Literal["flagged", "review", "unchecked", "clean"]
 Usage = Literal["complete", "partial", "estimated", "unknown"]
@@ -91,8 +93,7 @@ Source = Literal[
 Way = Literal["exact", "reformatted", "rounded", "count", "arithmetic"]
 
 
-@dataclass(slots=True)
-class Number:
+class Number(Struct, omit_defaults=True, gc=False):
     """A number in an answer, and where it came from. Offsets count code points."""
 
     text: str

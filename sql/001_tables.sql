@@ -152,6 +152,7 @@ CREATE TABLE model_call (
     run_id uuid NOT NULL,
     version integer NOT NULL,
     call_index integer NOT NULL,
+    project_id integer NOT NULL,
     input_tokens integer,
     cached_tokens integer,
     cache_write_tokens integer,
@@ -166,6 +167,7 @@ CREATE TABLE model_call (
     PRIMARY KEY (run_id, version, call_index)
 );
 COMMENT ON TABLE model_call IS 'One call of a model, as one assessment knows it.';
+COMMENT ON COLUMN model_call.project_id IS 'The run''s, so that finding its project''s own price takes no lookup of the run.';
 COMMENT ON COLUMN model_call.listed_cost IS 'Dollars at the public price on the day of the run.';
 
 CREATE TABLE incident (
@@ -229,8 +231,7 @@ COMMENT ON TABLE erased_session IS 'Turns from before erased_at that arrive late
 
 CREATE TABLE unsealed (
     run_id uuid NOT NULL,
-    version integer NOT NULL,
-    PRIMARY KEY (run_id, version)
+    version integer NOT NULL
 );
 COMMENT ON TABLE unsealed IS 'Assessments, and erasures as version 0, that the ledger and tally have yet to take in.';
 
@@ -259,17 +260,22 @@ COMMENT ON TABLE tally IS 'Daily sums of the sealed assessments, so that totals 
 
 -- Search. pg_trgm may be installed already, in any schema.
 CREATE EXTENSION IF NOT EXISTS pg_trgm;
--- Chinese, Japanese and Korean words are often shorter than a trigram. Set apart, each character has its own.
-CREATE FUNCTION spaced(text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN regexp_replace($1, E'[\u3040-\u9fff\uac00-\ud7a3]', E' \\& ', 'g');
 CREATE FUNCTION searchable(question text, output text, error text, metadata json) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN spaced(coalesce(question, '') || E'\n' || coalesce(output, '') || E'\n' || coalesce(error, '')
-    || E'\n' || coalesce(metadata::text, ''));
+RETURN coalesce(question, '') || E'\n' || coalesce(output, '') || E'\n' || coalesce(error, '')
+    || E'\n' || coalesce(metadata::text, '');
+-- Text as it is indexed. Without its spaces it has trigrams that span two words, which tell a rare phrase from its
+-- common words. Chinese, Japanese and Korean words are often shorter than a trigram, so each character is set apart.
+CREATE FUNCTION run_together(_text text) RETURNS text LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+BEGIN
+    RETURN CASE WHEN length(_text) = octet_length(_text) THEN replace(_text, ' ', '')
+                ELSE regexp_replace(replace(_text, ' ', ''), E'[\u3040-\u9fff\uac00-\ud7a3]', E' \\& ', 'g') END;
+END $$;
 DO $$
 BEGIN
     EXECUTE format(
-        'CREATE INDEX content_search ON content USING gin (searchable(question, output, error, metadata) %s.gin_trgm_ops)',
+        'CREATE INDEX content_search ON content '
+        'USING gin (run_together(searchable(question, output, error, metadata)) %s.gin_trgm_ops)',
         (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'pg_trgm'));
 END $$;
 

@@ -17,16 +17,15 @@ WHERE NOT EXISTS (
 COMMENT ON VIEW current_assessment IS 'Internal: each run with its latest assessment.';
 
 CREATE VIEW priced_call AS
-SELECT r.project, m.*,
+SELECT (SELECT name FROM project WHERE id = m.project_id) AS project, m.*,
        trim_scale(coalesce(m.reported_cost, own.cost, m.listed_cost)) AS cost,
        CASE WHEN m.reported_cost IS NOT NULL THEN 'provider' WHEN own.cost IS NOT NULL THEN 'own'
             WHEN m.listed_cost IS NOT NULL THEN 'listed' END AS priced_by
 FROM model_call m
-LEFT JOIN run_header r USING (run_id)
 LEFT JOIN LATERAL (
     SELECT ((m.input_tokens - coalesce(m.cached_tokens, 0)) * p.input + coalesce(m.cached_tokens, 0) * p.cached
             + m.output_tokens * p.output) * 0.000001 AS cost
-    FROM price p WHERE p.model = m.model AND p.project_id = r.project_id) own ON true;
+    FROM price p WHERE p.model = m.model AND p.project_id = m.project_id) own ON true;
 COMMENT ON VIEW priced_call IS 'Internal: the model calls of every assessment, with their cost.';
 
 CREATE VIEW assessment_cost AS

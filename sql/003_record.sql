@@ -1,5 +1,6 @@
--- Recording a run is one call of record_run: one round trip and one transaction. PL/pgSQL keeps its
--- plans on the server, so this also holds behind a pooler that cannot carry prepared statements.
+-- Recording is one call of record_runs: one round trip and one transaction, for all the runs that arrived together.
+-- They come as JSON with a list of rows for each table, as a statement costs more to start than a row does to insert.
+-- PL/pgSQL keeps its plans on the server, so this also holds behind a pooler that cannot carry prepared statements.
 SET search_path = agent_audit_log;
 
 -- Files a finding under its incident, which it opens if need be.
@@ -39,143 +40,153 @@ BEGIN
             _finding ->> 'severity', _workflow, _finding ->> 'message');
 END $$;
 
--- Adds a version of a run's assessment. A document with no content keeps the content of the version before.
-CREATE FUNCTION add_assessment(_run run, _version integer, _document jsonb) RETURNS void LANGUAGE plpgsql AS $$
+-- Adds one version of the assessment of each of _runs. With no content among _rows, it keeps that of the version before.
+CREATE FUNCTION add_assessments(_project integer, _runs uuid[], _version integer, _rows jsonb) RETURNS void
+LANGUAGE plpgsql AS $$
 DECLARE
-    _content jsonb := _document -> 'content';
     _content_version integer := _version;
-    _erased boolean;
+    _erased uuid[] := '{}';
     _finding jsonb;
+    _run uuid;
 BEGIN
-    _erased := EXISTS (
-        SELECT FROM erased_session
-        WHERE project_id = _run.project_id AND erased_at >= _run.logged_at
-          AND session_hash = sha256(convert_to(_content ->> 'session_id', 'UTF8')));
-    IF _erased THEN
-        PERFORM erase_runs(ARRAY[_run.id], 'request');
-    ELSIF _version > 1 THEN
-        _erased := EXISTS (SELECT FROM erasure WHERE run_id = _run.id);
+    IF EXISTS (SELECT FROM erased_session WHERE project_id = _project) THEN
+        _erased := ARRAY(
+            SELECT run_id FROM jsonb_to_recordset(_rows -> 'content') c (run_id uuid, logged_at timestamptz, session_id text)
+            WHERE run_id = ANY (_runs) AND logged_at <= (
+                SELECT erased_at FROM erased_session
+                WHERE project_id = _project AND session_hash = sha256(convert_to(session_id, 'UTF8'))));
+        IF _erased <> '{}' THEN
+            PERFORM erase_runs(_erased, 'request');
+        END IF;
+    END IF;
+    IF _version > 1 THEN
+        _erased := ARRAY(SELECT run_id FROM erasure WHERE run_id = ANY (_runs));
     END IF;
 
-    IF _content IS NULL THEN
-        SELECT content_version INTO _content_version FROM assessment WHERE run_id = _run.id AND version = _version - 1;
-    ELSIF NOT _erased THEN
+    IF _rows ? 'content' THEN
         INSERT INTO content (run_id, version, logged_at, conversation, size, session_id, question, output, error,
                              system_message, context, metadata)
-        SELECT _run.id, _version, _run.logged_at, conversation, size, session_id, question, output, error,
+        SELECT run_id, _version, logged_at, conversation, size, session_id, question, output, error,
                system_message, context, metadata::json
-        FROM jsonb_to_record(_content) c (conversation uuid, size integer, session_id text, question text, output text,
-                                          error text, system_message text, context text, metadata text);
+        FROM jsonb_to_recordset(_rows -> 'content') c (
+            run_id uuid, logged_at timestamptz, conversation uuid, size integer, session_id text, question text,
+            output text, error text, system_message text, context text, metadata text)
+        WHERE run_id = ANY (_runs) AND run_id <> ALL (_erased);
         INSERT INTO step (run_id, version, step_index, input, observation)
-        SELECT _run.id, _version, step_index, step ->> 0, step ->> 1
-        FROM jsonb_array_elements(_content -> 'steps') WITH ORDINALITY s (step, step_index);
+        SELECT run_id, _version, step_index, input, observation
+        FROM jsonb_populate_recordset(NULL::step, _rows -> 'step')
+        WHERE run_id = ANY (_runs) AND run_id <> ALL (_erased);
+    ELSE
+        SELECT content_version INTO STRICT _content_version FROM assessment
+        WHERE run_id = ANY (_runs) AND version = _version - 1;
     END IF;
 
     INSERT INTO assessment (run_id, version, content_version, status, usage, model, tools, failed, durations_ms,
                             audit_note, flight_log, numbers)
-    SELECT _run.id, _version, _content_version, status, usage, model, tools, failed, durations_ms,
-           CASE WHEN NOT _erased THEN audit_note END, CASE WHEN NOT _erased THEN flight_log END,
-           CASE WHEN NOT _erased THEN numbers::json END
-    FROM jsonb_to_record(_document -> 'assessment') a (
-        status text, usage text, model text, tools text[], failed boolean[], durations_ms integer[],
-        audit_note text, flight_log text, numbers text);
+    SELECT run_id, _version, _content_version, status, usage, model, tools, failed, durations_ms,
+           CASE WHEN run_id <> ALL (_erased) THEN audit_note END, CASE WHEN run_id <> ALL (_erased) THEN flight_log END,
+           CASE WHEN run_id <> ALL (_erased) THEN numbers::json END
+    FROM jsonb_to_recordset(_rows -> 'assessment') a (
+        run_id uuid, status text, usage text, model text, tools text[], failed boolean[], durations_ms integer[],
+        audit_note text, flight_log text, numbers text)
+    WHERE run_id = ANY (_runs);
 
-    IF _document -> 'model_calls' <> '[]' THEN
-        INSERT INTO model_call
-        SELECT * FROM jsonb_populate_recordset(
-            jsonb_populate_record(NULL::model_call, jsonb_build_object('run_id', _run.id, 'version', _version)),
-            _document -> 'model_calls');
-    END IF;
+    INSERT INTO model_call
+    SELECT run_id, _version, call_index, _project, input_tokens, cached_tokens, cache_write_tokens, output_tokens,
+           reasoning_tokens, estimated, model, reported_model, provider, reported_cost, listed_cost
+    FROM jsonb_populate_recordset(NULL::model_call, _rows -> 'model_call') WHERE run_id = ANY (_runs);
 
-    FOR _index IN 0 .. jsonb_array_length(_document -> 'findings') - 1 LOOP
-        _finding := _document -> 'findings' -> _index;
-        PERFORM add_finding(_run.project_id, _run.id, _version, _run.logged_at, _run.workflow_name,
-                            CASE WHEN _erased THEN _finding - 'message' ELSE _finding END,
-                            (_document -> 'live')::boolean AND NOT _erased);
+    FOR _index IN 0 .. jsonb_array_length(_rows -> 'finding') - 1 LOOP
+        _finding := _rows #> ARRAY['finding', _index::text];
+        _run := _finding ->> 'run_id';
+        CONTINUE WHEN _run <> ALL (_runs);
+        PERFORM add_finding(_project, _run, _version, (_finding ->> 'logged_at')::timestamptz, _finding ->> 'workflow_name',
+                            CASE WHEN _run = ANY (_erased) THEN _finding - 'message' ELSE _finding END,
+                            (_finding -> 'live')::boolean AND _run <> ALL (_erased));
     END LOOP;
-    INSERT INTO unsealed VALUES (_run.id, _version);
+    INSERT INTO unsealed SELECT unnest(_runs), _version;
 END $$;
 
--- The current verdict on a run, as the reply to a post needs it.
-CREATE FUNCTION verdict(_run uuid) RETURNS json LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN (
-        SELECT json_build_object(
-            'run_id', a.run_id, 'status', a.status, 'usage', a.usage, 'audit_note', a.audit_note,
-            'flight_log', a.flight_log, 'numbers', coalesce(a.numbers, '[]'),
-            'findings', (SELECT coalesce(json_agg(json_build_object(
-                             'kind', kind, 'severity', severity, 'message', coalesce(message, '')) ORDER BY id), '[]')
-                         FROM finding f WHERE (f.run_id, f.version) = (a.run_id, a.version)),
-            'input_tokens', u.input_tokens, 'output_tokens', u.output_tokens, 'cost_usd', u.total_cost)
-        FROM (SELECT * FROM assessment WHERE run_id = _run ORDER BY version DESC LIMIT 1) a
-        JOIN assessment_cost u USING (run_id, version));
-END $$;
-
--- Posts share this lock. Whoever matches posts with an execution's runs holds it alone.
+-- Posts share this lock. Whoever matches posts with an execution's runs holds it alone. Take several in order.
 CREATE FUNCTION execution_lock(_project integer, _execution text) RETURNS bigint LANGUAGE sql IMMUTABLE
 RETURN hashtextextended(_execution, _project);
 
--- The outcome is stored or duplicate; stale if the project's keys or rules changed since they were read; or
--- synced for a new post that may be a run that sync has recorded, unless the document says that it is unmatched.
-CREATE FUNCTION record_run(_document jsonb, OUT outcome text, OUT verdict json)
+-- Returns each run's current verdict, in order, or null for a new post that may be a run that sync has recorded,
+-- unless it comes alone and _unmatched. Returns NULL if the project's keys or rules have changed since _revision.
+CREATE FUNCTION record_runs(_project integer, _revision integer, _rows jsonb, _unmatched boolean) RETURNS json
 LANGUAGE plpgsql SET search_path = agent_audit_log
 -- Plans are made once, perhaps while the tables are still small, and must hold as they grow.
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-    _run run := jsonb_populate_record(NULL::run, _document -> 'run');
-    _known uuid;
+    _runs run[];
     _listed_to bigint;
+    _stored uuid[];
+    _known uuid[];
 BEGIN
-    SELECT (SELECT newest_id FROM n8n WHERE project_id = p.id) INTO _listed_to
-    FROM project p WHERE id = _run.project_id AND revision = (_document -> 'revision')::integer;
+    SELECT (SELECT newest_id FROM n8n WHERE project_id = p.id), ARRAY(SELECT r FROM jsonb_populate_recordset(NULL::run, _rows -> 'run') r)
+    INTO _listed_to, _runs FROM project p WHERE id = _project AND revision = _revision;
     IF NOT FOUND THEN
-        outcome := 'stale';
-        RETURN;
+        RETURN NULL;
     END IF;
-    IF _run.origin = 'post' THEN
+    IF _runs[1].origin = 'post' THEN
         IF current_setting('synchronous_commit') = 'off' THEN  -- our 2xx promises that the run is on disk
             SET LOCAL synchronous_commit = on;
         END IF;
-        PERFORM pg_advisory_xact_lock_shared(execution_lock(_run.project_id, _run.execution_id));
-        IF EXISTS (SELECT FROM run WHERE origin = 'sync' AND execution_id = _run.execution_id
-                                     AND project_id = _run.project_id) THEN
-            _known := coalesce((SELECT run_id FROM run_alias WHERE duplicate_key = _run.duplicate_key),
-                               (SELECT id FROM run WHERE duplicate_key = _run.duplicate_key));
-            IF _known IS NOT NULL OR NOT _document ? 'unmatched' THEN
-                outcome := CASE WHEN _known IS NULL THEN 'synced' ELSE 'duplicate' END;
-                verdict := verdict(_known);
-                RETURN;
-            END IF;
-        END IF;
+        PERFORM pg_advisory_xact_lock_shared(lock) FROM unnest(_runs) r, execution_lock(_project, execution_id) lock ORDER BY lock;
     END IF;
-    _run.received_at := now();
-    INSERT INTO run VALUES (_run.*) ON CONFLICT (duplicate_key) DO NOTHING;
-    IF FOUND THEN
-        outcome := 'stored';
-        PERFORM add_assessment(_run, 1, _document);
-        IF _listed_to IS NOT NULL AND _run.origin = 'post' AND _run.execution_id ~ '^[0-9]{1,18}$' THEN
-            IF _run.execution_id::bigint <= _listed_to THEN  -- sync is past it, and may not have seen it
-                INSERT INTO unread_execution (project_id, id) VALUES (_run.project_id, _run.execution_id::bigint)
-                ON CONFLICT DO NOTHING;
-            END IF;
-        END IF;
-    ELSE
-        outcome := 'duplicate';
-        SELECT id INTO _run.id FROM run WHERE duplicate_key = _run.duplicate_key;
+    IF _unmatched THEN  -- but for this very post, which may have been matched before
+        _unmatched := NOT EXISTS (SELECT FROM run_alias WHERE duplicate_key = _runs[1].duplicate_key);
     END IF;
-    verdict := verdict(_run.id);
+    WITH stored AS (
+        INSERT INTO run
+        SELECT id, duplicate_key, logged_at, now(), _project, node_run, node_output, item_index, origin, execution_id,
+               execution_mode, workflow_id, workflow_name, instance_url, node
+        FROM unnest(_runs) r
+        WHERE origin = 'sync' OR _unmatched OR NOT EXISTS (
+            SELECT FROM run WHERE origin = 'sync' AND execution_id = r.execution_id AND project_id = _project OFFSET 0)
+        ORDER BY duplicate_key  -- so that two batches never wait for each other
+        ON CONFLICT (duplicate_key) DO NOTHING RETURNING id)
+    SELECT coalesce(array_agg(id), '{}') INTO _stored FROM stored;
+    PERFORM add_assessments(_project, _stored, 1, _rows);
+    IF _listed_to IS NOT NULL THEN  -- sync may be past an execution without having seen it
+        INSERT INTO unread_execution (project_id, id)
+        SELECT _project, execution_id::bigint FROM unnest(_runs)
+        WHERE id = ANY (_stored) AND origin = 'post'
+          AND CASE WHEN execution_id ~ '^[0-9]{1,18}$' THEN execution_id::bigint <= _listed_to END
+        ORDER BY 2 ON CONFLICT DO NOTHING;
+    END IF;
+    FOR _index IN 1 .. cardinality(_runs) LOOP
+        _known[_index] := _runs[_index].id;
+        IF _known[_index] <> ALL (_stored) THEN
+            _known[_index] := coalesce((SELECT run_id FROM run_alias WHERE duplicate_key = _runs[_index].duplicate_key),
+                                       (SELECT id FROM run WHERE duplicate_key = _runs[_index].duplicate_key));
+        END IF;
+    END LOOP;
+    RETURN array_to_json(ARRAY(
+        SELECT (
+            SELECT json_build_object(
+                'run_id', a.run_id, 'duplicate', known.id <> _runs[place].id, 'status', a.status, 'usage', a.usage,
+                'audit_note', a.audit_note, 'flight_log', a.flight_log,
+                'numbers', coalesce(CASE WHEN a.status = 'flagged' THEN a.numbers END, '[]'),
+                'findings', array_to_json(ARRAY(
+                    SELECT json_build_object('kind', kind, 'severity', severity, 'message', coalesce(message, ''))
+                    FROM finding f WHERE a.status <> 'clean' AND (f.run_id, f.version) = (a.run_id, a.version) ORDER BY id)),
+                'input_tokens', u.input_tokens, 'output_tokens', u.output_tokens, 'cost_usd', u.total_cost)
+            FROM (SELECT * FROM assessment WHERE run_id = known.id ORDER BY version DESC LIMIT 1) a
+            JOIN assessment_cost u USING (run_id, version))
+        FROM unnest(_known) WITH ORDINALITY known (id, place)));
 END $$;
 
 -- Adds the next assessment of a run, and closes each incident that this leaves without a finding.
-CREATE FUNCTION reassess_run(_id uuid, _document jsonb) RETURNS void
+CREATE FUNCTION reassess_run(_id uuid, _rows jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = agent_audit_log AS $$
 DECLARE
-    _run run;
+    _project integer;
     _version integer;
 BEGIN
-    SELECT * INTO STRICT _run FROM run WHERE id = _id FOR UPDATE;  -- erase_runs takes the same lock
+    SELECT project_id INTO STRICT _project FROM run WHERE id = _id FOR UPDATE;  -- erase_runs takes the same lock
     SELECT max(version) INTO _version FROM assessment WHERE run_id = _id;
-    PERFORM add_assessment(_run, _version + 1, _document);
+    PERFORM add_assessments(_project, ARRAY[_id], _version + 1, _rows);
     UPDATE incident i SET state = 'resolved', changed_at = now(), changed_by = 'flightlog',
         note = 'The execution in n8n showed that this was no fault.'
     WHERE id = ANY (ARRAY(SELECT incident_id FROM finding WHERE run_id = _id AND version = _version))
@@ -191,10 +202,10 @@ BEGIN
     PERFORM FROM run WHERE id = _id FOR UPDATE;
     SELECT * INTO STRICT _last FROM assessment WHERE run_id = _id ORDER BY version DESC LIMIT 1;
     PERFORM reassess_run(_id, jsonb_build_object(
-        'live', false, 'model_calls', _model_calls, 'assessment', to_jsonb(_last) || jsonb_build_object('usage', _usage),
-        'findings', (
-            SELECT coalesce(jsonb_agg(jsonb_build_object(
-                       'incident', i.key, 'own', f.own, 'kind', f.kind, 'severity', f.severity) ORDER BY f.id), '[]')
+        'model_call', _model_calls,
+        'assessment', jsonb_build_array(to_jsonb(_last) || jsonb_build_object('usage', _usage)),
+        'finding', (
+            SELECT coalesce(jsonb_agg(to_jsonb(f) || jsonb_build_object('incident', i.key, 'live', false) ORDER BY f.id), '[]')
             FROM finding f JOIN incident i ON i.id = f.incident_id
             WHERE (f.run_id, f.version) = (_id, _last.version))));
 END $$;

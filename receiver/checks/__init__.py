@@ -36,12 +36,15 @@ def check(run: Run, rules: Rules, earlier: EarlierTurns) -> Verdict:
     for each in CHECKS:
         try:
             # One that is off still runs, since the verdict and other checks use its work.
-            findings += [finding for finding in each(case) if finding.kind not in rules.checks_off]
+            found = list(each(case))
         except Exception as error:
             message = f"The {each.__name__} check raised {clipped(repr(error), 200)}. Please report this to Flightlog."
             findings.append(Finding("check_failed", "unchecked", message, each.__name__))
+        else:
+            if found and each.__name__ not in rules.checks_off:
+                findings += found
     numbers = case.trace.numbers if case.trace else []
-    if not any(finding.kind == "unsupported_number" for finding in findings):
+    if "unsupported_number" not in [finding.kind for finding in findings]:
         numbers = [number for number in numbers if number.source]  # one with no source is an accusation
     note = audit_note(findings, run.own_findings, numbers)
     findings += run.own_findings

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from receiver.checks.deeds import BY_NAME, BY_PARTICIPLE, GENERAL_PARTICIPLES, THINGS, Deed
+from receiver.checks.language import words_in
 
 PARTICIPLES = frozenset({*BY_PARTICIPLE, *GENERAL_PARTICIPLES})
 # Other ways of saying it, by a word that they hold: the pattern, and the plain way.
@@ -29,10 +30,9 @@ DRAFT = re.compile(
 NO_TROUBLE = re.compile(
     r"\b(?:no (?:problem|worries)|not a problem|don't worry|kein problem|pas de (?:problème|souci))"
 )
-PUNCTUATION = bytes(32 if chr(byte) in "!\"'()*,.:;?[]_`" else byte for byte in range(256))
 LONGEST_SENTENCE = 600
 WORD = re.compile(r"[\w-]+")
-SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?=\w))+[.!?]*")
+SENTENCE = re.compile(r"(?:[^.!?\n]++|[.!?](?=\w))++[.!?]*")
 CLAUSE = re.compile(r"[;:—]| [-–] |,? (?:but|however|aber|mais|pero|mas|maar) |, so |, (?=i\b|we\b|your )")
 
 # Each of these is tried on what stands before the participle, in its clause.
@@ -44,15 +44,16 @@ BY_AGENT = re.compile(
 )
 BY_ANYONE = re.compile(
     rf"(?:\b(?:has|have) {ADVERBS}been|'(?:s|ve) been|(?:\bis|\bare|'s|'re) (?:now|all)"
-    rf"|\b(?:was|were) (?:successfully|just)|\b(?:a|ont) (?:bien )?été|\bhan? (?:sido|quedado)|\bquedó|\bse ha|\bfoi|\bè stat[oa])"
-    rf" {ADVERBS}\Z|\b(?:wurden?|ist jetzt) "
+    rf"|\b(?:was|were) (?:successfully|just)|\b(?:a|ont) (?:bien )?été"
+    rf"|\bhan? (?:sido|quedado)|\bquedó|\bse ha|\bfoi|\bè stat[oa]) {ADVERBS}\Z|\b(?:wurden?|ist jetzt) "
 )
 WAS = re.compile(r"\W*your .*\b(?:was|were) \Z")
 LONG_AGO = re.compile(r" (?:on|in|at|by|with|using|last|yesterday|more|over|less|within|\d)\b")
 NO_SUBJECT = re.compile(r" (?:the|your|an?|it|them|this|[a-z]+-\d+)\b")
 IS = re.compile(r"(?:\bis|\bare|'s|'re|\bwas|\bwere) (?:on (?:its|the|their) )?\Z")
 HEADLINE = re.compile(
-    rf"\W*(?:(?:\w+ )?(?:{'|'.join(THINGS)}|order|ticket|meeting|address|reminder|message|task|event) )?(?:successfully )?"
+    rf"\W*(?:(?:\w+ )?(?:{'|'.join(THINGS)}|order|ticket|meeting|address|reminder|message|task|event) )?"
+    r"(?:successfully )?"
 )
 NOT_YET = re.compile(
     r"\b(?:not|no|never|nothing|none|neither|unable|cannot|if|once|when|after|until|unless|whether|before"
@@ -79,33 +80,36 @@ class DeedClaim(NamedTuple):
 
 
 def deed_claims(answer: str) -> Iterator[DeedClaim]:
-    if not _triggers(answer):
+    if not (triggers := sorted(TRIGGERS.intersection(words_in(answer)))):
         return
     is_announced = bool(ALL_DONE.match(answer[:20].lower()))
-    for sentence in SENTENCE.findall(DRAFT.sub("", answer)):
-        if len(sentence) < LONGEST_SENTENCE and not sentence.endswith("?") and (words := _triggers(sentence)):
-            plain = NO_TROUBLE.sub("", sentence.lower().replace("’", "'").replace("*", ""))
-            for pattern, paraphrase in (PARAPHRASES[word] for word in sorted(words) if word in PARAPHRASES):
-                plain = pattern.sub(paraphrase, plain)
-            for index, clause in enumerate(CLAUSE.split(plain)):
-                for deed, verb, is_own in _in_clause(clause, is_announced, is_first=not index):
-                    if not (deed.name in OF_TEXT and OWN_TEXT.search(plain)):
-                        yield DeedClaim(deed, verb, sentence.strip(), is_own)
-
-
-def _triggers(text: str) -> frozenset[str]:
-    return TRIGGERS.intersection(
-        text.lower().encode(errors="replace").translate(PUNCTUATION).decode().split()
-    )
+    if ">" in answer or "\n" in answer:
+        answer = DRAFT.sub("", answer)
+    for sentence in SENTENCE.findall(answer):
+        if len(sentence) >= LONGEST_SENTENCE or sentence.endswith("?"):
+            continue
+        plain = sentence.lower()
+        if not (words := [*filter(plain.__contains__, triggers)]):
+            continue
+        plain = plain.replace("’", "'").replace("*", "")
+        for pattern, paraphrase in filter(None, map(PARAPHRASES.get, words)):
+            plain = pattern.sub(paraphrase, plain)
+        for index, clause in enumerate(CLAUSE.split(plain)):
+            for deed, verb, is_own in _in_clause(clause, is_announced, is_first=not index):
+                if not (deed.name in OF_TEXT and OWN_TEXT.search(plain)):
+                    yield DeedClaim(deed, verb, sentence.strip(), is_own)
 
 
 def _in_clause(clause: str, is_announced: bool, is_first: bool) -> Iterator[tuple[Deed, str, bool]]:
-    for match in WORD.finditer(clause):
-        if (word := match[0]) not in PARTICIPLES:
+    words, end = WORD.findall(clause), 0
+    for at, word in enumerate(words):
+        if word not in PARTICIPLES or (deed := _deed(word, words[:at], words[at + 1 :])) is None:
             continue
-        lead, rest = clause[: match.start()], clause[match.end() :]
-        deed = _deed(word, lead, rest)
-        if deed is None or NOT_YET.search(lead) or (deed.name in OF_TEXT and NO_DEED.match(rest)):
+        place = re.compile(rf"(?<![\w-]){word}(?![\w-])").search(clause, end)
+        assert place
+        end = place.end()
+        lead, rest = NO_TROUBLE.sub("", clause[: place.start()]), clause[end:]
+        if NOT_YET.search(lead) or (deed.name in OF_TEXT and NO_DEED.match(rest)):
             continue
         # Spanish and Portuguese leave the "I" out: envié, enviei. So does a terse report: "Deleted the row."
         is_first_person = word.endswith("ei") or (word.endswith("é") and not lead.strip())
@@ -127,15 +131,14 @@ def _in_clause(clause: str, is_announced: bool, is_first: bool) -> Iterator[tupl
             yield deed, word, False
 
 
-def _deed(word: str, lead: str, rest: str) -> Deed | None:
-    if word == "set" and lead.endswith("all "):
+def _deed(word: str, before: list[str], after: list[str]) -> Deed | None:
+    if word == "set" and before[-1:] == ["all"]:
         return None
     if word not in GENERAL_PARTICIPLES:
         return BY_PARTICIPLE[word]
-    around = WORD.findall(lead) + WORD.findall(rest)[:3]
-    named = next((BY_NAME[THINGS[each]] for each in around if each in THINGS), None)
-    if word == "way" and not lead.endswith(("on its ", "on the ", "on their ")):
+    if word == "way" and " ".join(before[-2:]) not in ("on its", "on the", "on their"):
         return None
+    named = BY_NAME.get(next(filter(None, map(THINGS.get, before + after[:3])), ""))
     if word == "confirmed" and named != BY_NAME["booked"]:
         return None
     return named or BY_PARTICIPLE.get(word)

@@ -60,7 +60,8 @@ DEEDS = (
         "merged restored restarted raised increased lowered gesperrt zurückgesetzt angepasst déplacé bloqué "
         "bloqueado spostato aangepast verzet",
         "chang updat modif edit set patch upsert reschedul upgrad enabl disabl toggle activat suspend resum exchang "
-        "move apply switch mark close pause freez block lock extend renew assign approv änder actualiz atualiz aggiorn wijzig",
+        "move apply switch mark close pause freez block lock extend renew assign approv "
+        "änder actualiz atualiz aggiorn wijzig",
         "",
         ("booked", "created", "cancelled", "refunded", "charged"),
     ),

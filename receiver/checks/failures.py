@@ -52,26 +52,26 @@ def has_failed(call: ToolCall) -> bool | None:
 def failure_in(result: object, depth: int = DEEPEST) -> str | None:
     """The reason that a result gives for failing, or None."""
     result = decoded(result)
+    while depth and isinstance(result, list) and len(result) == 1:
+        result, depth = decoded(result[0]), depth - 1
     if isinstance(result, str):
         return result if FAILURE_TEXT.match(result[:400]) else None
-    if depth and isinstance(result, list) and _is_one_report(result):
+    if depth and isinstance(result, dict) and len(result) <= 20:
+        names = "\n".join(result).lower().replace("_", "").split("\n")
+        if len(names) == len(result) and not ENVELOPE.isdisjoint(names):
+            return _in_object(dict(zip(names, result.values(), strict=True)), depth)
+    elif depth and isinstance(result, list) and _is_one_report(result):
         reasons = [failure_in(item, depth - 1) for item in result]
         return reasons[0] if None not in reasons else None
-    if depth and isinstance(result, dict) and len(result) <= 20:
-        return _in_object({name.lower().replace("_", ""): value for name, value in result.items()}, depth)
     return None
 
 
 def _is_one_report(items: list[object]) -> bool:
     """Several rows that each have an error are a log, unless they have little else."""
-    return len(items) == 1 or (
-        0 < len(items) <= 10 and all(isinstance(item, dict) and len(item) <= 2 for item in items)
-    )
+    return 0 < len(items) <= 10 and all(isinstance(item, dict) and len(item) <= 2 for item in items)
 
 
 def _in_object(fields: Mapping[str, object], depth: int) -> str | None:
-    if ENVELOPE.isdisjoint(fields):
-        return None
     if not VERDICTS.isdisjoint(fields) and (said := _says_it_failed(fields)) is not None:
         return _reason(fields) if said else None
     if ENVELOPE.issuperset(fields):

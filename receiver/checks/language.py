@@ -1,4 +1,6 @@
-"""Tell which of the languages that the checks know a text is in."""
+"""The words of a text, and which of the languages that the checks know it is in."""
+
+import string
 
 COMMON_WORDS = {
     "en": "the is are was you your and of to for with have has it this that there we i will not in on at a",
@@ -11,6 +13,13 @@ COMMON_WORDS = {
 }
 WORDS = {language: frozenset(words.split()) for language, words in COMMON_WORDS.items()}
 SAMPLE = 600
+NOT_IN_WORDS = (string.punctuation.replace("-", "") + string.digits).encode()
+BLANKED = bytes.maketrans(NOT_IN_WORDS, b" " * len(NOT_IN_WORDS))
+
+
+def words_in(text: str) -> list[str]:
+    """In lower case. A regular expression takes five times as long."""
+    return text.lower().encode(errors="replace").translate(BLANKED).decode().split()
 
 
 def language_of(text: str) -> str:

@@ -12,11 +12,10 @@ IN_VAIN = 3  # fewer will do if the result is the same each time, too
 
 
 def tool_loop(case: Case) -> Iterator[Finding]:
-    if len(case.calls) < IN_VAIN:
+    asked = [(call.tool, call.input) for call in case.calls]
+    if len(asked) - len(set(asked)) < IN_VAIN - 1:
         return
-    repeats = Counter((call.tool, call.input) for call in case.calls)
-    if max(repeats.values()) < IN_VAIN:
-        return
+    repeats = Counter(asked)
     in_vain = Counter((call.tool, call.input, call.observation) for call in case.calls)
     loops: dict[str, int] = {}
     for (tool, given, _), count in in_vain.items():

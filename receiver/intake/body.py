@@ -72,8 +72,7 @@ def _complaints(messages: Any, field: str = "") -> Iterator[str]:
 
 
 def _run(body: dict[str, Any], now: datetime) -> Run:
-    ours, metadata = _SCHEMA.sort_out(body)
-    fields = _SCHEMA.load(ours)
+    fields, metadata = _SCHEMA.read(body)
     sent_steps = fields.pop("intermediate_steps", None)
     sent_calls = fields.pop("model_calls", None)
     findings = fields.pop("findings", ())

@@ -5,7 +5,7 @@ import warnings
 from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal, InvalidOperation
-from typing import Any
+from typing import Any, TypeVar
 
 from dateutil import parser as dates
 from marshmallow import ValidationError
@@ -13,6 +13,7 @@ from marshmallow.fields import Field
 
 from receiver.jsontext import Digits, as_text, parse
 
+T = TypeVar("T")
 MAX_COUNT = 1_000_000_000  # two of these still fit a Postgres integer
 
 
@@ -44,14 +45,23 @@ def count(value: Any) -> int | None:
     return int(number) if number is not None and number == int(number) else None
 
 
-class Text(Field[str]):
+class Plain(Field[T]):
+    """A field with no validators has only its value to read. Field's other steps are half of a load's time."""
+
+    def deserialize(self, value: Any, *where: Any, **options: Any) -> Any:
+        if self.validators:
+            return super().deserialize(value, *where, **options)
+        return self._deserialize(value, None, None)
+
+
+class Text(Plain[str]):
     """Text. Any other JSON is kept as JSON text."""
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> str:
         return as_text(value)
 
 
-class Name(Field[str]):
+class Name(Plain[str]):
     """An id or a name: text or a number."""
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> str:
@@ -60,21 +70,21 @@ class Name(Field[str]):
         return as_text(value).strip()
 
 
-class Count(Field[int]):
+class Count(Plain[int]):
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> int:
         if (number := count(value)) is None:
             raise ValidationError(f"must be a whole number from 0 to {MAX_COUNT}, with no separators.")
         return number
 
 
-class Dollars(Field[Decimal]):
+class Dollars(Plain[Decimal]):
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> Decimal:
         if (number := decimal(value)) is None:
             raise ValidationError("must be an amount of dollars, such as 0.0042.")
         return number
 
 
-class Time(Field[datetime]):
+class Time(Plain[datetime]):
     """ISO 8601, epoch seconds or milliseconds, or any other spelling with only one meaning."""
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> datetime:

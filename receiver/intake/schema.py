@@ -1,15 +1,16 @@
 """The fields of POST /v1/runs."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
-from marshmallow import EXCLUDE, Schema, ValidationError
+from marshmallow import Schema, ValidationError
 from marshmallow.fields import Field, Raw
 
-from receiver.intake.fields import Count, Dollars, Name, Text, Time, unwrapped
+from receiver.intake.fields import Count, Dollars, Name, Plain, Text, Time, unwrapped
 from receiver.intake.steps import MAX_STEPS, plain_name
 from receiver.run import WORST_FIRST
 
+_BLANKS = ("", "NaN", "Infinity", "-Infinity")
 _ALIASES = {
     "chatinput": "question",
     "prompttokens": "input_tokens",
@@ -20,31 +21,38 @@ _ALIASES = {
 class LenientSchema(Schema):
     """Field names match in any letter case, with or without underscores. Null is the same as absent."""
 
-    class Meta:
-        unknown = EXCLUDE
-
-    def sort_out(self, body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Our fields under their own names, and all the rest."""
+    def read(self, body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Our fields, loaded, under their own names; and all the rest, as it came."""
         ours: dict[str, Any] = {}
-        rest = {}
+        rest, errors, fields = {}, {}, self.fields
         for key, value in body.items():
-            name = key if key in self.fields else _field_named(self, key[:64])
+            name = key if key in fields else _field_named(self, key[:64])
             if name is None:
                 rest[key] = value
-            elif value is None or (isinstance(value, str) and _is_blank(value, self.fields[name])):
+            elif value is None or (value in _BLANKS and _is_blank(value, fields[name])):
                 continue
             elif name not in ours and (name == key or body.get(name) in (None, "")):
-                ours[name] = value
+                try:
+                    ours[name] = fields[name].deserialize(value)
+                except ValidationError as error:
+                    ours[name], errors[name] = None, error.messages
             else:
                 rest[key] = value  # a second spelling of the same field
+        for name in self._required:
+            if name not in ours:
+                errors = {name: fields[name].make_error("required").messages} | errors
+        if errors:
+            raise ValidationError(errors)
         return ours, rest
+
+    @cached_property
+    def _required(self) -> list[str]:
+        return [name for name, field in self.fields.items() if field.required]
 
 
 def _is_blank(value: str, field: Field[Any]) -> bool:
     """JavaScript's NaN is an unknown number, and JSON.stringify would have sent it as null."""
-    if value in ("NaN", "Infinity", "-Infinity"):
-        return not isinstance(field, Text | Name)
-    return value == "" and not isinstance(field, Text)
+    return not isinstance(field, Text | Name if value else Text)
 
 
 @lru_cache(maxsize=1024)
@@ -55,7 +63,7 @@ def _field_named(schema: Schema, key: str) -> str | None:
     )
 
 
-class Many(Field[list[dict[str, Any]]]):
+class Many(Plain[list[dict[str, Any]]]):
     """A list of objects, which may have been sent as a JSON string."""
 
     def __init__(self, schema: LenientSchema, **options: Any) -> None:
@@ -72,9 +80,12 @@ class Many(Field[list[dict[str, Any]]]):
             raise ValidationError(f"must be a list of objects with {', '.join(self.schema.fields)}.")
         if len(items) > 2 * MAX_STEPS:
             raise ValidationError(f"has more than {2 * MAX_STEPS} entries.")
-        loaded: list[dict[str, Any]] = self.schema.load(
-            [self.schema.sort_out(item)[0] for item in items], many=True, partial=True
-        )
+        loaded: list[dict[str, Any]] = []
+        try:
+            for item in items:
+                loaded.append(self.schema.read(item)[0])
+        except ValidationError as error:
+            raise ValidationError({len(loaded): error.messages}) from None
         return loaded
 
 
@@ -89,13 +100,13 @@ class ModelCallSchema(LenientSchema):
     cost_usd = Dollars()
     estimated = Raw(metadata={"description": "true if the counts are a guess."})
 
-    def sort_out(self, body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    def read(self, body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """A call copied from an n8n execution has its counts one level down."""
         if isinstance(counts := body.get("tokenUsage"), dict):
             body = counts | body
         elif isinstance(counts := body.get("tokenUsageEstimate"), dict):
             body = counts | body | {"estimated": True}
-        return super().sort_out(body)
+        return super().read(body)
 
 
 def _severity(value: str) -> None:

@@ -6,32 +6,35 @@ from dataclasses import replace
 
 from receiver.intake import matching
 from receiver.masking import mask_run
-from receiver.record.documents import assessment, content_of, new_run, priced_calls
-from receiver.record.identity import duplicate_key, sync_key
+from receiver.record.identity import conversation_key, duplicate_key, sync_key
+from receiver.record.rows import assessment, new_run, priced_calls, text_of
 from receiver.run import Run
 from receiver.store import matches, runs
+from receiver.store.batches import Batches
 from receiver.store.database import Database, Session
 from receiver.store.matches import Stored
 from receiver.store.projects import Project
 from receiver.store.runs import Receipt
 
 
-def record(db: Database | Session, project: Project, run: Run, *, live: bool = True) -> Receipt:
+def record(
+    db: Database | Session, project: Project, run: Run, *, live: bool = True, batches: Batches | None = None
+) -> Receipt:
     """Store a run once. History is not `live`: it alerts nobody. Raises runs.Stale if `project` is out of date."""
     run = mask_run(run)
     key = duplicate_key(project, run)
-    document = new_run(db, project, run, key, live)
-    try:
-        return runs.insert(db, document)
-    except runs.Synced:
-        pass
+    rows = new_run(db, project, run, key, live)
+    if receipt := batches.insert(project, rows) if batches else runs.insert(db, project, [rows])[0]:
+        return receipt
     with db.transaction() if isinstance(db, Database) else nullcontext(db) as session:
         stored = matches.lock(session, project.id, [run.execution_id])[run.execution_id]
         if not any(key in each.keys for each in stored):
             free = [each for each in stored if each.run.origin == "sync" and not each.matched]
             for index in matching.pair([run], [each.run for each in free], _erased(free)):
                 _join(session, project, free[index], run, key, live)
-        return runs.insert(session, document | {"unmatched": True})
+        (receipt,) = runs.insert(session, project, [rows], unmatched=True)
+        assert receipt
+        return receipt
 
 
 def record_executions(
@@ -40,7 +43,7 @@ def record_executions(
     """Take in the runs found in each execution. Returns how many were new, and how many had been posted."""
     recorded = completed = 0
     locked = matches.lock(session, project.id, list(executions))
-    with runs.inserting(session) as insert:
+    with runs.inserting(session, project) as insert:
         for execution_id, stored in locked.items():
             known = {key for each in stored for key in each.keys}
             found = [mask_run(run) for run in executions[execution_id] if sync_key(project, run) not in known]
@@ -71,13 +74,14 @@ def _join(session: Session, project: Project, first: Stored, second: Run, key: s
         if run != stored:
             reassess(session, project, first.id, stored, run, live=live)
     elif (run.usage, run.model_calls) != (stored.usage, stored.model_calls):
-        runs.recount(session, first.id, run.usage, priced_calls(run))
+        runs.recount(session, first.id, run.usage, priced_calls(first.id, run))
 
 
 def reassess(session: Session, project: Project, run_id: str, stored: Run, run: Run, *, live: bool) -> None:
-    """Check a stored run again, now that more is known of it. Its earlier assessments stay on record."""
-    run = mask_run(run)
-    document = assessment(session, project, run_id, run, live)
-    if document["content"] == content_of(project, stored):
-        del document["content"]
-    runs.reassess(session, run_id, document)
+    """Check a stored, masked run again, now that more is known of it. Its earlier assessments stay on record."""
+    conversation = conversation_key(project, run)
+    rows, text = (
+        assessment(session, project, run_id, run, conversation, live),
+        text_of(run_id, run, conversation),
+    )
+    runs.reassess(session, run_id, rows if text == text_of(run_id, stored, conversation) else rows | text)

@@ -25,8 +25,9 @@ _FACTS = """
             r.origin, r.execution_id, r.execution_mode, r.workflow_id, r.workflow_name, r.instance_url, r.node,
             a.assessed_at, a.content_version, a.status, a.usage, a.model, a.tools, a.failed, a.durations_ms,
             (SELECT string_agg(record_send(ROW(
-                        call_index, input_tokens, cached_tokens, cache_write_tokens, output_tokens, reasoning_tokens,
-                        estimated, model, reported_model, provider, reported_cost, listed_cost)), '' ORDER BY call_index)
+                        call_index, m.project_id, input_tokens, cached_tokens, cache_write_tokens, output_tokens,
+                        reasoning_tokens, estimated, model, reported_model, provider, reported_cost, listed_cost)),
+                        '' ORDER BY call_index)
              FROM model_call m WHERE (m.run_id, m.version) = (e.run_id, e.version)),
             (SELECT string_agg(record_send(ROW(
                         f.id, f.incident_id, f.logged_at, f.own, f.announces, f.kind, f.severity, f.workflow_name,

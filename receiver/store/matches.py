@@ -23,7 +23,9 @@ def lock(session: Session, project_id: int, execution_ids: list[str]) -> dict[st
     """Until the transaction ends, no run of these executions is added or erased."""
     scope = {"project": project_id, "ids": execution_ids}
     session.run(
-        "SELECT pg_advisory_xact_lock(execution_lock(%(project)s, id)) FROM unnest(%(ids)s::text[]) id", scope
+        """SELECT pg_advisory_xact_lock(lock)
+           FROM unnest(%(ids)s::text[]) id, execution_lock(%(project)s, id) lock ORDER BY lock""",
+        scope,
     )
     locked = session.all(
         """SELECT r.id FROM unnest(%(ids)s::text[]) wanted CROSS JOIN LATERAL (

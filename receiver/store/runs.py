@@ -9,9 +9,12 @@ from typing import Any
 
 import msgspec
 
-from receiver.jsontext import dump, storable
+from receiver.jsontext import dump
 from receiver.run import TURN_WINDOW, Finding, ModelCall, Number, Run, Status, ToolCall, Turn, Usage
 from receiver.store.database import Database, Session
+from receiver.store.projects import Project
+
+Rows = dict[str, list[dict[str, Any]]]  # of one run, by table
 
 # The fields of a Run that are columns of run and of content.
 HEADER = (
@@ -26,10 +29,6 @@ class Stale(Exception):
     """The project's keys or rules changed after they were read. Read them again, and try again."""
 
 
-class Synced(Exception):
-    """Sync has recorded runs of this post's execution, and the post may be one of them."""
-
-
 @dataclass(slots=True)
 class Receipt:
     """The verdict on a run, as it is stored."""
@@ -39,41 +38,45 @@ class Receipt:
     usage: Usage
     audit_note: str | None  # None once erased
     flight_log: str | None
-    numbers: list[Number]
+    numbers: list[Number]  # only of a flagged run, as no other has one that is unsupported
     findings: list[Finding]
     input_tokens: int | None
     output_tokens: int | None
     cost_usd: Decimal | None
-    duplicate: bool = False
+    duplicate: bool
 
 
-def insert(db: Database | Session, document: dict[str, Any]) -> Receipt:
-    row = db.call("SELECT outcome, verdict::text FROM agent_audit_log.record_run(%s)", [dump(document)])
-    if row["outcome"] == "stale":
+_receipts = msgspec.json.Decoder(list[Receipt | None]).decode
+_RECORD = "SELECT agent_audit_log.record_runs(%s, %s, %s, %s)::text AS receipts"
+
+
+def insert(
+    db: Database | Session, project: Project, runs: Sequence[Rows], *, unmatched: bool = False
+) -> list[Receipt | None]:
+    """All or none. None for a post that may be a run that sync has recorded, unless it is `unmatched`."""
+    rows = {table: [row for run in runs for row in run[table]] for table in runs[0]}
+    receipts = db.call(_RECORD, [project.id, project.revision, dump(rows), unmatched])["receipts"]
+    if receipts is None:
         raise Stale
-    if row["outcome"] == "synced":
-        raise Synced
-    receipt = msgspec.json.decode(row["verdict"], type=Receipt)
-    receipt.duplicate = row["outcome"] == "duplicate"
-    return receipt
+    return _receipts(receipts)
 
 
 @contextmanager
-def inserting(session: Session) -> Iterator[Callable[[dict[str, Any]], None]]:
+def inserting(session: Session, project: Project) -> Iterator[Callable[[Rows], None]]:
     """Insert runs without waiting for each, so that Postgres stores one while the next is checked."""
     connection, sent = session.connection, []
 
-    def insert(document: dict[str, Any]) -> None:
-        sent.append(connection.execute("SELECT outcome FROM record_run(%s)", [dump(document)]))
+    def insert(rows: Rows) -> None:
+        sent.append(connection.execute(_RECORD, [project.id, project.revision, dump(rows), False]))
 
     with connection.pipeline():
         yield insert
-    if any(row["outcome"] == "stale" for cursor in sent for row in cursor):
+    if any(row["receipts"] is None for cursor in sent for row in cursor):
         raise Stale
 
 
-def reassess(session: Session, run_id: str, document: dict[str, Any]) -> None:
-    session.run("SELECT reassess_run(%s, %s)", [run_id, dump(document)])
+def reassess(session: Session, run_id: str, rows: Rows) -> None:
+    session.run("SELECT reassess_run(%s, %s)", [run_id, dump(rows)])
 
 
 def recount(session: Session, run_id: str, usage: Usage, model_calls: list[dict[str, Any]]) -> None:
@@ -88,18 +91,6 @@ def earlier_turns(
         [conversation, until, run_id, TURN_WINDOW, WINDOW_SIZE],
     )
     return msgspec.json.decode(row["turns"], type=list[Turn])
-
-
-def encode_numbers(numbers: Sequence[Number]) -> str:
-    known = [
-        {
-            name: storable(value) if type(value) is str else value
-            for name in Number.__slots__
-            if (value := getattr(number, name)) is not None
-        }
-        for number in numbers
-    ]
-    return dump(known)
 
 
 def load(session: Session, run_id: str) -> Run | None:

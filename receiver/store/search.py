@@ -141,16 +141,17 @@ def _mentioning(session: Session, filters: Filters, runs: list[RunPlace]) -> lis
 
 def _hits(session: Session, filters: Filters, most: int | None) -> str | None:
     """The runs that hold the text, as an array for Postgres. None if they are `most` or more."""
-    text = filters.q or ""
+    text, indexed = (filters.q or "").replace(" ", ""), "true"
     # With no trigram in the text, the table is quicker than the index.
     if len(text) >= 3 or any(unicodedata.east_asian_width(letter) == "W" for letter in text):
+        indexed = _like(filters, "run_together")
         session.run("SET LOCAL enable_seqscan = off")
     hits = session.call(
         f"""SELECT count(*), array_agg(run_id)::text AS ids FROM (
                 SELECT %(run_id)s::uuid AS run_id
                 UNION ALL SELECT id FROM run WHERE execution_id = %(q)s
                 UNION ALL SELECT run_id FROM content WHERE session_id = %(q)s
-                UNION ALL SELECT run_id FROM content c WHERE {_like(filters)}
+                UNION ALL SELECT run_id FROM content c WHERE {indexed} AND {_like(filters)}
                 LIMIT %(most)s) hits""",
         _values(filters, None) | {"most": most},
     )
@@ -198,10 +199,10 @@ def _mentions(filters: Filters) -> str:
     )
 
 
-def _like(filters: Filters) -> str:
+def _like(filters: Filters, form: str = "") -> str:
     text = filters.q or ""
     operator = "LIKE" if text.lower() == text.upper() else "ILIKE"  # folding case is most of the work
-    return f"{_TEXT} {operator} ANY (ARRAY(SELECT spaced(unnest(%(patterns)s::text[]))))"
+    return f"{form}({_TEXT}) {operator} ANY (ARRAY(SELECT {form}(unnest(%(patterns)s::text[]))))"
 
 
 def _all_of(*conditions: object) -> str:

@@ -13,6 +13,7 @@ from receiver.intake.body import MAX_BYTES, Refused, read_run
 from receiver.masking import mask
 from receiver.record import record
 from receiver.store import health, projects, rejections
+from receiver.store.batches import Batches
 from receiver.store.database import Database
 from receiver.store.projects import Project
 from receiver.store.runs import Receipt, Stale
@@ -21,6 +22,7 @@ from receiver.web.replies import problem, reply
 from receiver.wording import ERASED
 
 UPLOAD_SECONDS = 60
+SMALL = 100_000  # bytes; a larger body is stored by itself, so that no other waits for it
 
 blueprint = Blueprint("ingest", __name__)
 
@@ -29,6 +31,7 @@ blueprint = Blueprint("ingest", __name__)
 def _set_up(state: BlueprintSetupState) -> None:
     # Each key's project, to spare every post a query. Storing a run fails if the copy is out of date.
     state.app.config["SENDERS"] = {}
+    state.app.config["BATCHES"] = Batches(state.app.config["DB"])
 
 
 @blueprint.post("/v1/runs")
@@ -48,7 +51,7 @@ def post_run() -> Response:
         return problem(refusal.status, str(refusal))
     while True:
         try:
-            receipt = record(db, project, run)
+            receipt = record(db, project, run, batches=config["BATCHES"] if len(raw) < SMALL else None)
         except Stale:
             project = _sender(secret)
         else:

@@ -29,6 +29,7 @@ def serve(app: Flask, bind: str, ready: Callable[[], None]) -> None:
         "timeout": 120,
         "keepalive": 6,  # just past what most clients wait, and short, as an idle connection delays a stop
         "graceful_timeout": 20,
+        "forwarded_allow_ips": "",  # the pages read X-Forwarded-Proto for themselves
         "loglevel": "warning",
         "control_socket_disable": True,
         "when_ready": lambda _: ready(),
@@ -38,6 +39,7 @@ def serve(app: Flask, bind: str, ready: Callable[[], None]) -> None:
     }
     supervisor = _Supervisor(_Application(app, options))
     logs.configure()
+    gevent.config.track_greenlet_tree = False
     gc.freeze()  # or each worker's collector would copy the pages that they share
     gc.set_threshold(20_000)  # a request makes thousands of objects, and frees nearly all without its help
     supervisor.run()

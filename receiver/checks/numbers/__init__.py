@@ -11,11 +11,11 @@ what an unsupported one resembles, and `inputs` traces what the agent passed to 
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import partial
 
 from receiver.checks.numbers.claims import Claim, read_answer
 from receiver.checks.numbers.inputs import made_up
-from receiver.checks.numbers.read.cleaning import clean_source, stored_offset
+from receiver.checks.numbers.read.cleaning import clean_source, stored_span
 from receiver.checks.numbers.sources import texts
 from receiver.checks.numbers.sources.evidence import Evidence
 from receiver.checks.numbers.tracing import Tracer
@@ -28,39 +28,30 @@ class Trace:
 
     def __init__(self, run: Run, known_facts: Sequence[str], earlier: EarlierTurns) -> None:
         self._run, self._earlier, self._output = run, earlier, run.output or ""
+        self._turns: list[texts.Text] | None = None
         text, self._shifts = clean_source(self._output)
         self._answer = read_answer(text)
         self._evidence = Evidence(texts.given(run, known_facts) if self._answer.claims else [], run.logged_at)
-        Tracer(self._answer, self._evidence, lambda: self._remembered, lambda: texts.inputs(run)).run()
-        self.numbers = [self._number(claim) for claim in self._answer.claims]
+        Tracer(self._answer, self._evidence, self._remembered, partial(texts.inputs, run)).run()
+        self.numbers = list(map(self._number, self._answer.claims))
 
     def made_up_inputs(self) -> Iterator[tuple[int, str]]:
         """The step and text of each figure in a tool's input that has no source, and that the answer rests on."""
-        return made_up(self._run.tool_calls or (), self._answer, self._evidence, lambda: self._remembered)
+        return made_up(self._run.tool_calls or (), self._answer, self._evidence, self._remembered)
 
-    @cached_property
     def _remembered(self) -> list[texts.Text]:
-        return texts.remembered(self._earlier())
+        # No cached_property: in Python 3.11 it would hold one lock for all runs while this waits for Postgres.
+        if self._turns is None:
+            self._turns = texts.remembered(self._earlier())
+        return self._turns
 
     def _number(self, claim: Claim) -> Number:
-        start, end = (
-            stored_offset(offset, self._shifts) for offset in (claim.figure.start, claim.figure.end)
-        )
-        if claim.support is None:
-            return Number(
-                self._output[start:end], start, end, near=claim.near and clipped(claim.near, MESSAGE)
-            )
-        (source, step, earlier_run), way, (source_start, source_end), working = claim.support
-        working = working and clipped(working, MESSAGE)
+        start, end = stored_span(claim.figure, self._shifts)
+        text, support = self._output[start:end], claim.support
+        if support is None:
+            return Number(text, start, end, near=claim.near and clipped(claim.near, MESSAGE))
+        place, (first, last) = support.place, support.span
+        working = support.working and clipped(support.working, MESSAGE)
         return Number(
-            self._output[start:end],
-            start,
-            end,
-            source,
-            way,
-            step,
-            earlier_run,
-            source_start,
-            source_end,
-            working,
+            text, start, end, place.source, support.way, place.step, place.earlier_run, first, last, working
         )

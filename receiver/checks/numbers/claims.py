@@ -1,7 +1,8 @@
 """Pick the figures that an answer claims: not its list markers, examples, idioms or program code."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from receiver.checks.numbers.figure import MONEY, Figure
 from receiver.checks.numbers.read import read
@@ -46,18 +47,17 @@ IDIOMS = {
         "thanks a": r"thanks a million",
     }.items()
 }
+SKIPPED = IDIOMS | dict.fromkeys(EXAMPLE_CUES, EXAMPLE) | dict.fromkeys(("<", "```", "&#"), NOT_PROSE)
 
 
-@dataclass(slots=True, eq=False)
-class Claim:
+class Claim(Struct, eq=False):
     figure: Figure
     support: Support | None = None
     near: str | None = None
     is_refuted: bool = False  # it stands in an equation that does not hold
 
 
-@dataclass(slots=True)
-class Answer:
+class Answer(Struct):
     text: str  # cleaned
     claims: list[Claim]
     has_money: bool = False
@@ -73,32 +73,28 @@ class Answer:
 
 
 def read_answer(text: str) -> Answer:
-    figures, claims = read(text), list[Claim]()
+    figures, answer = read(text), Answer(text, [])
     skipped = _skipped_spans(text) if figures else []
     markers: set[float] = set()
     for figure in figures:
         while skipped and skipped[-1][1] <= figure.start:
             skipped.pop()
-        if figure.is_bare_integer and len(figure.text) < 3 and _is_marker(text, figure, markers):
+        if len(figure.text) < 3 and figure.is_bare_integer and _is_marker(text, figure, markers):
             markers.add(figure.amounts[0].value)
-        elif not (skipped and skipped[-1][0] <= figure.start) and not _is_a_name(figure):
-            in_array = (
-                figure.parts and text[figure.start - 1] in "[," and text[figure.end : figure.end + 2] != "]("
-            )
-            claims += map(Claim, figure.parts if in_array else (figure,))
-    return Answer(text, claims, any(claim.figure.unit == MONEY for claim in claims))
+        elif (skipped and skipped[-1][0] <= figure.start) or (figure.code and _is_a_name(figure)):
+            continue
+        elif figure.parts and text[figure.start - 1] in "[," and text[figure.end : figure.end + 2] != "](":
+            answer.claims += map(Claim, figure.parts)  # of an array
+        else:
+            answer.claims.append(Claim(figure))
+            answer.has_money |= figure.unit == MONEY
+    return answer
 
 
 def _skipped_spans(text: str) -> list[tuple[int, int]]:
     """The last first."""
-    lower = text.lower()
-    found = list(EXAMPLE.finditer(text)) if any(cue in lower for cue in EXAMPLE_CUES) else []
-    if "<" in text or "```" in text or "&#" in text:
-        found += NOT_PROSE.finditer(text)
-    for part, idiom in IDIOMS.items():
-        if part in lower:
-            found += idiom.finditer(text)
-    return sorted((span.span() for span in found), reverse=True)
+    patterns = set(map(SKIPPED.__getitem__, filter(text.lower().__contains__, SKIPPED)))
+    return sorted([span.span() for pattern in patterns for span in pattern.finditer(text)], reverse=True)
 
 
 def _is_marker(text: str, figure: Figure, markers: set[float]) -> bool:
@@ -123,4 +119,4 @@ def _is_marker(text: str, figure: Figure, markers: set[float]) -> bool:
 
 def _is_a_name(figure: Figure) -> bool:
     """5G, Q3 and B2B are words."""
-    return bool(figure.code) and len(figure.digits) == 1 and len(figure.text) <= 4
+    return len(figure.digits) == 1 and len(figure.text) <= 4

@@ -1,9 +1,10 @@
 """A figure: one number as it is written, with every value that the writing can mean."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
+
+from msgspec import Struct
 
 
 class Unit(NamedTuple):
@@ -31,8 +32,7 @@ class Day(NamedTuple):
     day: int | None
 
 
-@dataclass(slots=True)
-class Figure:
+class Figure(Struct, gc=False):
     """Most figures have one reading. 1.234 has two amounts, and 14h is an amount and a time."""
 
     start: int
@@ -46,6 +46,7 @@ class Figure:
     code: str = ""  # an id, a phone number or a version, as its runs of letters and digits: " a 1042 "
     instant: datetime | None = None  # for the time in a timestamp
     parts: Sequence["Figure"] = ()  # what it is, if it is several numbers after all: 4/5, [112,340]
+    spellings: Sequence[str] = ()  # under which it is looked for, once it has been
 
     @property
     def is_bare_integer(self) -> bool:

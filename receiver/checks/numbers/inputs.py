@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
+from functools import lru_cache
 
 from receiver.checks.numbers.claims import Answer, Claim
 from receiver.checks.numbers.derive.equations import CONSTANTS
@@ -17,9 +18,9 @@ from receiver.checks.numbers.tracing import Tracer
 from receiver.run import ToolCall
 
 FORMULA = re.compile(r'(?:\A|")[-\d\s.,()%]*[\d)%] ?(?:[*+/^×]| - )[-\d\s.,()%*+/^×]*\d[\s)%]*(?:"|\Z)')
-CALCULATING = re.compile(r"calc|math|rechner", re.IGNORECASE)
+CALCULATING = re.compile(r"calc|math|rechner")
 DIGIT = re.compile(r"\d")
-NAME = re.compile(r'(\w{1,40})\\*"?\s?[:=]')
+NAME = re.compile(r'\b(\w{1,40}+)\\*"?\s?[:=]')
 LONGEST_INPUT = 5000
 MOST_STEPS = 30
 FEW_ARGUMENTS = 3  # among more, there is no telling which of them a result depends on
@@ -54,9 +55,12 @@ def made_up(
 
 def _carried(text: Text, claims: Sequence[Claim]) -> Iterator[Figure]:
     """The figures of an input that reach the claims: all of a formula's, a price or weight, or one that is echoed."""
-    is_formula = bool(CALCULATING.search(text.name[:100]) or FORMULA.search(text.text))
-    has_result = any(claim.support and claim.support.place.source == "result" for claim in claims)
-    echoed = {support.span[0] for claim in claims if (support := by_spelling(claim.figure, [text]))}
+    is_formula = bool(CALCULATING.search(text.name[:100].lower()) or FORMULA.search(text.text))
+    has_result, echoed = False, set()
+    for claim in claims:
+        has_result = has_result or bool(claim.support and claim.support.place.source == "result")
+        if support := by_spelling(claim.figure, (text,)):
+            echoed.add(support.span[0])
     if not (echoed or is_formula or (has_result and any(map(_is_measured, NAME.findall(text.text))))):
         return
     figures = read_digits(text.text, 0, len(text.text))
@@ -72,6 +76,7 @@ def _carried(text: Text, claims: Sequence[Claim]) -> Iterator[Figure]:
             yield _as_operand(figure)
 
 
+@lru_cache(maxsize=1024)
 def _is_measured(field: str) -> bool:
     return any(
         kind and kind.dimension in ("money", "mass", "length", "volume") for kind in kinds_of_field(field)

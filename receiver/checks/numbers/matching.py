@@ -1,7 +1,8 @@
 """Find a claim's own value in the sources, in the same spelling or another."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import product, starmap
 from math import isclose
 
 from receiver.checks.numbers.figure import MONEY, PERCENT, Amount, Day, Figure
@@ -17,10 +18,10 @@ DOTTED_PHONE = re.compile(r"(?:\d\.)?\d{3}\.\d{3}\.\d{4}|0\d(?:\.\d\d){4}")
 
 def by_spelling(claim: Figure, texts: Sequence[Text]) -> Support | None:
     """Look only where a likely spelling stands, which leaves most of each source unread."""
-    spellings = dict.fromkeys(_spellings(claim))
+    spellings = claim.spellings = claim.spellings or _spellings(claim)
     for text in texts:
-        for spelling in text.holding(spellings):
-            if support := _first(claim, text.spelled(spelling), text):
+        for spelling in text.narrowed(spellings) if text.is_long else spellings:
+            if spelling in text.text and (support := _first(claim, text.spelled(spelling), text)):
                 return support
     return None
 
@@ -33,22 +34,25 @@ def by_value(claim: Figure, texts: Sequence[Text]) -> Support | None:
     return None
 
 
-def _spellings(claim: Figure) -> Iterator[str]:
+def _spellings(claim: Figure) -> list[str]:
     """As written, and as a program would write it."""
+    spellings = []
     for value, _ in claim.amounts:
-        yield f"{value:.15g}"
-        if claim.unit == PERCENT:
-            yield f"{value / 100:.15g}"
-        elif claim.unit == MONEY:
-            yield f"{value * 100:.15g}"
-    yield claim.text
-    for day in claim.days:
-        if day.month and day.day:
-            yield f"-{day.month:02}-{day.day:02}"
+        spellings.append(f"{value:.15g}")
+        if claim.unit == MONEY:
+            spellings.append(f"{value * 100:.15g}")
+        elif claim.unit == PERCENT:
+            spellings.append(f"{value / 100:.15g}")
+    if claim.text not in spellings:
+        spellings.append(claim.text)
+    for _, month, day in claim.days:
+        if month and day:
+            spellings.append(f"-{month:02}-{day:02}")
     for time in claim.times:
-        yield f"{time // 3600:02}:{time // 60 % 60:02}"
+        spellings.append(f"{time // 3600:02}:{time // 60 % 60:02}")
     if claim.code:
-        yield claim.digits[-LAST_DIGITS:]
+        spellings.append(claim.digits[-LAST_DIGITS:])
+    return spellings
 
 
 def _first(claim: Figure, figures: Iterable[Figure], text: Text) -> Support | None:
@@ -94,7 +98,9 @@ def _may_be_cents(claim: Figure, figure: Figure, text: Text) -> bool:
 
 
 def _same_otherwise(claim: Figure, figure: Figure, text: Text) -> bool:
-    if claim.days and any(same_day(a, b) for a in claim.days for b in figure.days):
+    if claim.code and claim.code == figure.code:
+        return True
+    if claim.days and any(starmap(same_day, product(claim.days, figure.days))):
         return True
     if claim.times and any(a in (b, b - b % 60) for a in claim.times for b in figure.times):
         return True

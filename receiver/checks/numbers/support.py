@@ -1,11 +1,11 @@
 """What stands behind a claim."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from receiver.run import Source, Way
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True, gc=False):
     source: Source
     step: int | None = None
     earlier_run: str | None = None
@@ -14,7 +14,7 @@ class Place(NamedTuple):
 THIS_ANSWER = Place("answer")
 
 
-class Support(NamedTuple):
+class Support(Struct, frozen=True, gc=False):
     place: Place
     way: Way
     span: tuple[int, int] | tuple[None, None] = (None, None)  # in the source's stored text

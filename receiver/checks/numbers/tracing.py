@@ -38,8 +38,9 @@ class Tracer:
         self._tried_nearby: set[tuple[int, int]] = set()
 
     def run(self) -> None:
+        if self._quote(matching.by_spelling, self.evidence.texts):
+            return
         for stage in (
-            self._spelled_alike,
             self._worked_out_nearby,
             self._restated,
             self._in_earlier_turns,
@@ -47,12 +48,9 @@ class Tracer:
             self._in_tool_inputs,
             self._near_misses,
         ):
+            stage()
             if not self.answer.unsupported():
                 return
-            stage()
-
-    def _spelled_alike(self) -> None:
-        self._quote(matching.by_spelling, self.evidence.texts)
 
     def _worked_out_nearby(self) -> None:
         self._work(self._from_nearby)
@@ -68,9 +66,9 @@ class Tracer:
 
     def _in_earlier_turns(self) -> None:
         if texts := self.remembered():
-            self._quote(matching.by_spelling, texts)
             self.evidence = Evidence([*self.evidence.texts, *texts], self.evidence.now)
-            self._restated()
+            if not self._quote(matching.by_spelling, texts):
+                self._restated()
 
     def _worked_out(self) -> None:
         data, moments = Data(self.answer, self.evidence), Moments(self.evidence)
@@ -96,12 +94,16 @@ class Tracer:
         for claim in self.answer.unsupported()[:MOST_SEARCHES]:
             claim.near = claim.near or near_misses.of(claim.figure)
 
-    def _quote(self, find: Callable[[Figure, Sequence[Text]], Support | None], texts: Sequence[Text]) -> None:
-        for claim in self.answer.unsupported():
-            claim.support = find(claim.figure, texts)
+    def _quote(self, find: Callable[[Figure, Sequence[Text]], Support | None], texts: Sequence[Text]) -> bool:
+        """Tells whether all are now supported."""
+        is_all = True
+        for claim in self.answer.claims:
+            claim.support = claim.support or find(claim.figure, texts)
             if not claim.support and claim.figure.parts:
                 supports = [find(part, texts) for part in claim.figure.parts]
                 claim.support = supports[0] if all(supports) else None
+            is_all = is_all and claim.support is not None
+        return is_all
 
     @cached_property
     def _equations(self) -> dict[int, Equation]:

@@ -32,16 +32,18 @@ def search(claim: Claim, answer: Answer, asked: str, pools: Iterable[Pool], beli
         return None
     # A short answer leans on its question for what it is about.
     wording = f"{lead} {answer.after(figure, 30)} {asked if len(answer.text) < SHORT_ANSWER else ''}"
-    is_cued: dict[object, bool] = {}
+    is_cued: dict[cues.Cue | None, bool] = {None: False}
     targets = [(amount, Target.around(amount)) for amount in figure.amounts]
     for pool in pools:
+        trust = CHANCE * belief * pool.trust
         for operations, groups in _attempts(figure.unit, pool, answer.has_money):
             for work, cue, cued, uncued in operations if groups else ():
-                if cue not in is_cued:
-                    is_cued[cue] = bool(cue and cue.search(wording))
-                allowed = CHANCE * belief * pool.trust * (cued if is_cued[cue] else uncued)
+                if cue and cue not in is_cued:
+                    is_cued[cue] = cue.search(wording)
+                allowed = trust * (cued if is_cued[cue] else uncued)
                 for amount, target in targets if allowed else ():
-                    if result := _believable(target, chain.from_iterable(map(work, groups)), allowed):
+                    results = work(groups[0]) if len(groups) == 1 else chain.from_iterable(map(work, groups))
+                    if result := _believable(target, results, allowed):
                         figure.amounts = (amount,)
                         return worked_out(figure.text + "%" * (figure.unit == PERCENT), result)
     return None
@@ -50,9 +52,13 @@ def search(claim: Claim, answer: Answer, asked: str, pools: Iterable[Pool], beli
 def _believable(target: Target, results: Iterator[Result], allowed: float) -> Result | None:
     value, low, high = target
     # Past this many results a coincidence is too likely, so there is no need to work out the rest.
-    most = int(min(MOST_RESULTS, 10 * allowed * value / (high - low) + 10))
+    most = 10 * allowed * value / (high - low) + 10
+    most = MOST_RESULTS if most > MOST_RESULTS else int(most)
     found = list(islice(results, most + 1))
-    if not found or len(found) > most or not [result for result in found if low <= abs(result[0]) <= high]:
+    for result, _, _ in found if len(found) <= most else ():
+        if low <= abs(result) <= high:
+            break
+    else:
         return None
     ranked = Results(found)
     # So that a far-fetched working is never free.
@@ -66,7 +72,7 @@ def _attempts(
 ) -> Iterator[tuple[Sequence[Operation], list[Group]]]:
     pooled = [terms for terms in pool.groups if len(terms) > 1 or pool.operations is AS_GIVEN]
     if unit != PERCENT:
-        groups = (_group(terms, unit, has_money, pool.is_all_there_is) for terms in pooled)
+        groups = [_group(terms, unit, has_money, pool.is_all_there_is) for terms in pooled]
         yield pool.operations, [group for group in groups if group.amounts]
     elif pool.operations[0].results is totals:  # terms that may be added may be compared, too
         amounts = ([term for term in terms if term.unit != PERCENT] for terms in pool.groups)
@@ -85,10 +91,16 @@ def _percents(terms: Sequence[Term]) -> list[Term]:
 
 
 def _group(terms: Sequence[Term], unit: Unit | None, has_money: bool, is_all: bool) -> Group:
-    others = [term for term in terms if term.unit != PERCENT and term.value]
-    amounts = [term for term in others if term.unit == unit or _may_be(term, unit, has_money, is_all)]
-    factors = [term for term in others if term.value != 1 and _may_multiply(term, is_all, len(terms))]
-    return Group(amounts, factors, _percents(terms))
+    amounts, factors, percents = [], [], []
+    for term in terms:
+        if term.unit == PERCENT:
+            percents.append(term)
+        elif term.value:
+            if term.unit == unit or _may_be(term, unit, has_money, is_all):
+                amounts.append(term)
+            if term.unit != MONEY and term.value != 1 and _may_multiply(term, is_all, len(terms)):
+                factors.append(term)
+    return Group(amounts, factors, percents)
 
 
 def _may_be(term: Term, unit: Unit | None, has_money: bool, is_all: bool) -> bool:
@@ -104,8 +116,6 @@ def _may_be(term: Term, unit: Unit | None, has_money: bool, is_all: bool) -> boo
 
 
 def _may_multiply(term: Term, is_all: bool, among: int) -> bool:
-    if term.unit == MONEY:
-        return False
     if term.place == THIS_ANSWER or term.place.source == "question":
         return True
     # Ten times a price is more often a slipped decimal point than a quantity from elsewhere.

@@ -1,6 +1,5 @@
 """Support a source's own value, rounded or in another unit."""
 
-import re
 from collections.abc import Iterator
 from math import log10
 
@@ -42,7 +41,7 @@ class Roundings:
         return None
 
 
-def _targets(amount: Amount, hedge: re.Pattern[str] | None) -> Iterator[Target]:
+def _targets(amount: Amount, hedge: cues.Cue | None) -> Iterator[Target]:
     """To its last digit, and then to its last digit that is not a nought."""
     value, step = amount
     yield Target.around(amount)

@@ -3,62 +3,69 @@
 import re
 
 
-def _any(stems: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-zà-ÿ])(?:{'|'.join(stem.replace('_', ' ') for stem in stems.split())})")
+class Cue:
+    """Any of some stems, at the start of a word."""
+
+    def __init__(self, stems: str) -> None:
+        # Taking the character before the word is three times as quick as looking behind for it.
+        self._pattern = re.compile(
+            rf"[^a-zà-ÿ](?:{'|'.join(stem.replace('_', ' ') for stem in stems.split())})"
+        )
+
+    def search(self, text: str) -> bool:
+        return self._pattern.search(f" {text}") is not None
 
 
-TOTAL = _any(
+TOTAL = Cue(
     "total subtotal sum altogether together combined overall in_all both comes_to gesamt insgesamt zusammen "
     "somme suma soma samen totaal razem итого всего 合計 合计 总"
 )
-DIFFERENCE = _any(
+DIFFERENCE = Cue(
     "differ change grew rose fell drop "
     "increase decrease more less left leav remain still extra additional sav refund back after net "
     "short over balance due cheaper higher lower owe upgrade noch übrig rest mehr weniger offen différ "
     "diferen qued falta riman manca verschil nog остал 残 差 剩"
 )
-PRODUCT = _any("each per for times total cost × à pro je für pour chaque cada por para ogni voor per 合計")
-SHARE_OUT = _any(
+PRODUCT = Cue("each per for times total cost × à pro je für pour chaque cada por para ogni voor per 合計")
+SHARE_OUT = Cue(
     "each per apiece split ratio proportion instal month year half times x\\b "
     "pro je chacun par cada por ciascun a_testa elk 一人"
 )
-AVERAGE = _any("average avg mean durchschnitt schnitt moyen promedio media média gemiddeld средн 平均")
-CHANGE = _any(
+AVERAGE = Cue("average avg mean durchschnitt schnitt moyen promedio media média gemiddeld средн 平均")
+CHANGE = Cue(
     "change increase decrease up down grow grew rose rise fell drop more less higher lower off sav discount "
     "gestiegen gesunken wachstum hausse baisse aument crec cresc"
 )
 # Factors that go without saying.
 IMPLIED = {
-    2: _any("half double twice both round hälfte doppelt moitié mitad doble metade dobro metà doppio helft"),
-    12: _any(
+    2: Cue("half double twice both round hälfte doppelt moitié mitad doble metade dobro metà doppio helft"),
+    12: Cue(
         "year annual month jahr jährlich monat an\\b mois mensu año anual mes\\b ano\\b mês anno mese jaar maand 年 月"
     ),
-    4: _any("quarter quartal viertel trimestr kwartaal 四半期"),
-    7: _any("week woche semaine semana settimana"),
+    4: Cue("quarter quartal viertel trimestr kwartaal 四半期"),
+    7: Cue("week woche semaine semana settimana"),
 }
 # What follows these is a name, which no arithmetic gives.
 NAMED = re.compile(
     r"(?:end(?:ing|s) (?:in|with)|\b(?:id|no|nr|number|code|zip|pin)\b\.?(?: is)?|[#•])[ :*`]*\Z"
 )
-ABOUT = _any(
+ABOUT = Cue(
     "about around approx roughly nearly almost some close_to ~ ≈ ca\\. circa etwa rund knapp ungefähr fast "
     "environ près presque aprox alrededor unos unas casi cerca quase quasi ongeveer bijna zo'n около примерно 約 约"
 )
-OVER = _any(
+OVER = Cue(
     "over more_than above at_least über mehr_als gut plus_de más_de mais_de oltre più_di ruim meer_dan более"
 )
-UNDER = _any("under less_than below up_to unter weniger_als moins_de menos_de meno_di minder_dan менее")
+UNDER = Cue("under less_than below up_to unter weniger_als moins_de menos_de meno_di minder_dan менее")
 
 # Days from today.
 RELATIVE_DAYS = {
-    1: _any(
+    1: Cue(
         "tomorrow next_day day_after following_day morgen demain lendemain mañana amanhã domani завтра 明日 明天"
     ),
-    2: _any(
-        "day_after_tomorrow übermorgen après-demain pasado_mañana depois_de_amanhã dopodomani overmorgen"
-    ),
-    7: _any(
+    2: Cue("day_after_tomorrow übermorgen après-demain pasado_mañana depois_de_amanhã dopodomani overmorgen"),
+    7: Cue(
         "next_week a_week nächste_woche semaine_prochaine próxima_semana prossima_settimana volgende_week"
     ),
-    -1: _any("yesterday day_before previous_day gestern hier\\b ayer ontem ieri gisteren вчера 昨日 昨天"),
+    -1: Cue("yesterday day_before previous_day gestern hier\\b ayer ontem ieri gisteren вчера 昨日 昨天"),
 }

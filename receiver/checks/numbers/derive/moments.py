@@ -6,6 +6,8 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from receiver.checks.numbers.figure import Day, Figure
 from receiver.checks.numbers.read.zones import zones_in
 from receiver.checks.numbers.sources.evidence import Evidence
@@ -90,7 +92,7 @@ class Moments:
     def days(self) -> list[Term]:
         days = self.days_of(self._dated)
         days += [
-            term._replace(value=at.toordinal()) for at, term, is_written in self.instants if not is_written
+            replace(term, value=at.toordinal()) for at, term, is_written in self.instants if not is_written
         ]
         asked = [term for term in days if term.place.source == "question"]
         return days if len(days) <= FEW else [*asked[:FEW], self.today]

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from receiver.checks.numbers.claims import Answer, Claim
 from receiver.checks.numbers.derive import cues
@@ -42,7 +43,7 @@ HANDFUL, FEW, MANY = 8, 14, 60  # terms
 SHORT = 1500  # characters
 
 
-class Pool(NamedTuple):
+class Pool(Struct):
     groups: Sequence[Sequence[Term]]
     operations: Sequence[Operation]
     trust: float  # how likely an agent is to take its operands from here

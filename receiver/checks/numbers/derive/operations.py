@@ -1,9 +1,10 @@
 """Simple arithmetic. Each operation gives all its results on one group of operands."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, permutations
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from receiver.checks.numbers.derive import cues
 from receiver.checks.numbers.derive.chance import Result
@@ -12,7 +13,7 @@ from receiver.checks.numbers.sources.tables import Term
 LONGEST_RUN = 12
 
 
-class Group(NamedTuple):
+class Group(Struct):
     amounts: Sequence[Term]  # of the claim's kind, in their written order
     factors: Sequence[Term] = ()  # quantities and rates
     percents: Sequence[Term] = ()
@@ -166,7 +167,7 @@ def complements(group: Group) -> Iterator[Result]:
 
 class Operation(NamedTuple):
     results: Callable[[Group], Iterator[Result]]
-    cue: re.Pattern[str] | None
+    cue: cues.Cue | None
     # How readily it is believed, with its cue and without.
     cued: float
     uncued: float

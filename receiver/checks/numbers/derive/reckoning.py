@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from itertools import combinations
 
 from dateutil.relativedelta import relativedelta
+from msgspec.structs import replace
 
 from receiver.checks.numbers.claims import Answer
 from receiver.checks.numbers.derive import cues
@@ -123,7 +124,7 @@ class Reckoning:
 
     def _span(self) -> Support | None:
         moments, target = self.moments, Target.around(self.figure.amounts[0])
-        stamps = [term._replace(value=at.timestamp()) for at, term, _ in moments.instants]
+        stamps = [replace(term, value=at.timestamp()) for at, term, _ in moments.instants]
         said = moments.days_of(self._near(before=20))
         for unit in [self.figure.unit] if self.figure.unit else [DAY, YEAR]:
             for chance, spans in (

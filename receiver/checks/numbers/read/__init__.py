@@ -1,7 +1,6 @@
 """Clean text to figures. Answers and sources are read alike."""
 
 import re
-from itertools import pairwise
 
 from receiver.checks.numbers.figure import MONEY, Amount, Figure
 from receiver.checks.numbers.read.amounts import SIGNS, read_amount, read_numeral
@@ -57,29 +56,29 @@ def _with_cents(figures: list[Figure], text: str) -> list[Figure]:
 def read_digits(text: str, start: int, stop: int) -> list[Figure]:
     """Read the figures whose first digit lies between `start` and `stop`."""
     figures: list[Figure] = []
-    done = start
-    while (digits := DIGITS.search(text, done, stop + LOOK_AHEAD)) and digits.start() < stop:
-        if len(figures) >= MOST_FIGURES:
+    ranges, last = [], None
+    while start < stop and (digits := DIGITS.search(text, start, stop + LOOK_AHEAD)):
+        at, is_closed = digits.start(), digits.lastindex
+        if at >= stop or len(figures) >= MOST_FIGURES:
             break
-        figures += _figures_at(text, digits, figures[-1] if figures else None)
-        done = figures[-1].end
-    for low, high in pairwise(figures):
-        if high.start - low.end < 8 and low.amounts and high.amounts:
-            _as_range(low, high, text)
+        if (
+            not is_closed
+            and text[at - 1 : at] not in SIGNS
+            and (others := _other_than_amounts(text, digits, last))
+        ):
+            figures += others
+            figure = others[-1]
+        else:
+            figure = read_numeral(text, at) if is_closed else read_amount(text, at)
+            figures.append(figure)
+            if figure.amounts:
+                add_calendar_readings(text, figure)
+        if last and figure.start - last.end < 8 and last.amounts and figure.amounts:
+            ranges.append((last, figure))
+        last, start = figure, figure.end
+    for low, high in ranges:
+        _as_range(low, high, text)
     return figures
-
-
-def _figures_at(text: str, digits: re.Match[str], previous: Figure | None) -> list[Figure]:
-    at = digits.start()
-    if digits["closed"] is not None:
-        figure = read_numeral(text, at)
-    elif text[at - 1 : at] not in SIGNS and (others := _other_than_amounts(text, digits, previous)):
-        return others
-    else:
-        figure = read_amount(text, at)
-    if figure.amounts:
-        add_calendar_readings(text, figure)
-    return [figure]
 
 
 def _other_than_amounts(text: str, digits: re.Match[str], previous: Figure | None) -> list[Figure]:

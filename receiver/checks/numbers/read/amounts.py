@@ -33,6 +33,7 @@ SIGNS = {"$": MONEY, "€": MONEY, "£": MONEY, "%": PERCENT}  # Turkish writes 
 FRACTIONS = {"½": 0.5, "¼": 0.25, "¾": 0.75}
 PER_CENT = ("per cent", "pour cent", "por ciento", "por cento")
 MOST_DIGITS = 15
+STEPS = [1 / 10**places for places in range(21)]
 
 
 def read_amount(text: str, at: int) -> Figure:
@@ -53,23 +54,22 @@ def read_numeral(text: str, at: int, stop: int = sys.maxsize) -> Figure:
         whole, fraction = "".join(filter(str.isdigit, grouped)), decimals
     elif before == "." and not fraction and text[at - 2 : at - 1] in " $(":
         start, whole, fraction = at - 1, "", whole  # .75
-    figure = Figure(start, end, text[start:end], whole + fraction)
+    written, digits = text[start:end], whole + fraction
     if len(whole) > MOST_DIGITS:
-        figure.code = f" {figure.digits} "
-        return figure
-    step = float(f"1{exponent}") if exponent else 1.0
-    amount = Amount(
-        float(f"{whole}.{fraction}{exponent}"), step / 10 ** min(len(fraction), 20) if fraction else step
-    )
-    figure.amounts = (amount,)
-    is_thousands = mark == "," and (before in ("$", "£") or grouped.endswith("000"))
-    if mark in (",", ".") and not fraction and grouped.count(mark) == 1 and not is_thousands:
+        return Figure(start, end, written, digits, code=f" {digits} ")
+    step = STEPS[len(fraction[:20])] * (float(f"1{exponent}") if exponent else 1)
+    amount = Amount(float(f"{whole}.{fraction}{exponent}"), step)
+    figure = Figure(start, end, written, digits, (amount,))
+    if mark in (",", ".") and not fraction and grouped.count(mark) == 1:
         other = Amount(float(grouped.replace(",", ".")), 0.001)
-        figure.amounts = (amount, other) if mark == "," else (other, amount)
+        if mark == ".":
+            figure.amounts = other, amount
+        elif before not in ("$", "£") and not grouped.endswith("000"):
+            figure.amounts = amount, other
     elif text[end : end + 1] in FRACTIONS:
         figure.amounts = (Amount(amount.value + FRACTIONS[text[end]], 0.01),)
         extend(figure, text, end + 1)
-    if mark == " " or ("," in figure.text and (before in ("[", ",") or LIST_GOES_ON.match(text, end))):
+    if mark == " " or ("," in written and (before in ("[", ",") or LIST_GOES_ON.match(text, end))):
         figure.parts = split(text, at, end)
     return figure
 

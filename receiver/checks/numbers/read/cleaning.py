@@ -5,6 +5,9 @@ import string
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
+from operator import itemgetter
+
+from receiver.checks.numbers.figure import Figure
 
 MARKS = {
     **dict.fromkeys("\u00a0\u2007\u2009\u202f\u3000", " "),
@@ -13,7 +16,7 @@ MARKS = {
 }
 FOREIGN = re.compile(rf"[^\x00-\x7f](?<=[\d{''.join(MARKS)}])")
 
-BLOB_LENGTH = 76  # one line of base64 in an email
+BLOB = b"\1" * 76  # one line of base64 in an email
 BLOB_ALPHABET = bytes(chr(byte) in string.ascii_letters + string.digits + "+/_-" for byte in range(256))
 ESCAPE = re.compile(r"\\\\{0,7}u([0-9a-fA-F]{4})")
 MESSAGE_LOG = re.compile(r'messageLog(\\*)"\s*:.*?(?=(?<!\\)\1"observation\1"|\Z)', re.DOTALL)
@@ -25,7 +28,10 @@ def clean(text: str) -> str:
     """Keep the length, so that offsets hold."""
     if not text.isascii():
         text = FOREIGN.sub(lambda mark: MARKS.get(mark[0]) or str(unicodedata.decimal(mark[0])), text)
-    return _without_blobs(text) if len(text) >= BLOB_LENGTH else text
+    # Searching a mask of the text is some fifty times quicker than a regular expression.
+    if len(text) >= len(BLOB) and BLOB in (mask := text.encode("ascii", "replace").translate(BLOB_ALPHABET)):
+        return _without_blobs(text, mask + b"\0")
+    return text
 
 
 def clean_source(stored: str) -> tuple[str, Shifts]:
@@ -33,30 +39,32 @@ def clean_source(stored: str) -> tuple[str, Shifts]:
     if "messageLog" in stored:
         # An agent used as a tool reports its own model messages, full of token counts and ids.
         stored = MESSAGE_LOG.sub(lambda log: " " * len(log[0]), stored)
-    shifts = [(0, 0)]
     if "\\" not in stored:
-        return clean(stored), shifts
+        return clean(stored), ()
+    text = stored.replace("\\n", " \n").replace("\\r", "  ").replace("\\t", " \t")
+    if "\\u" not in text:
+        return clean(text), ()
+    shifts = [(0, 0)]
 
     def unescape(escape: re.Match[str]) -> str:
         shift = shifts[-1][1] + len(escape[0]) - 1
         shifts.append((escape.end() - shift, shift))
         return "\ufffd" if 0xD800 <= (point := int(escape[1], 16)) < 0xE000 else chr(point)
 
-    text = stored.replace("\\n", " \n").replace("\\r", "  ").replace("\\t", " \t")
     return clean(ESCAPE.sub(unescape, text)), shifts
 
 
-def stored_offset(offset: int, shifts: Shifts) -> int:
-    if len(shifts) == 1:
-        return offset
-    return offset + shifts[bisect_right(shifts, offset, key=lambda shift: shift[0]) - 1][1]
+def stored_span(figure: Figure, shifts: Shifts) -> tuple[int, int]:
+    start, end = figure.start, figure.end
+    if not shifts:
+        return start, end
+    first, last = (bisect_right(shifts, offset, key=itemgetter(0)) - 1 for offset in (start, end))
+    return start + shifts[first][1], end + shifts[last][1]
 
 
-def _without_blobs(text: str) -> str:
-    # Searching a mask of the text is some fifty times quicker than a regular expression.
-    mask = text.encode("ascii", "replace").translate(BLOB_ALPHABET) + b"\0"
+def _without_blobs(text: str, mask: bytes) -> str:
     kept, done, end = [], 0, 0
-    while (start := mask.find(b"\1" * BLOB_LENGTH, end)) >= 0:
+    while (start := mask.find(BLOB, end)) >= 0:
         end = mask.find(b"\0", start)
         is_path = sum(text.count(mark, start, end) for mark in "/-_") > (end - start) / 10
         if not is_path or end - start > 1000:

@@ -46,7 +46,7 @@ def read_code(text: str, at: int, floor: int) -> Figure | None:
     token = ACCOUNT.match(text, start) or TOKEN.match(text, start)
     if not token or token.end() <= at or token[0].isdigit() or _is_measure(token[0]):
         return None
-    return read_iso_duration(text, start) or _code(text, *token.span())
+    return (text[start] == "P" and read_iso_duration(text, start)) or _code(text, start, token.end())
 
 
 def _is_measure(token: str) -> bool:

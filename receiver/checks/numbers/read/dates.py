@@ -52,7 +52,7 @@ def read_date(text: str, at: int, length: int, previous: Figure | None) -> list[
 
 
 def _date(text: str, start: int, end: int, readings: Iterable[Day]) -> list[Figure]:
-    days = [day for day in readings if day.month in range(1, 13) and (day.day is None or 0 < day.day < 32)]
+    days = [day for day in readings if 0 < (day.month or 0) < 13 and (day.day is None or 0 < day.day < 32)]
     return [Figure(start, end, text[start:end], days=days)] if days else []
 
 

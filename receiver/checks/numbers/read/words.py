@@ -3,17 +3,19 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from text_to_num import alpha2digit, find_numbers  # type: ignore[import-untyped, unused-ignore]
 
-from receiver.checks.language import language_of
+from receiver.checks.language import WORDS, language_of, words_in
 from receiver.checks.numbers.figure import Amount, Day, Figure
 from receiver.checks.numbers.read.amounts import read_surroundings
 from receiver.checks.numbers.read.times import spoken_times
 
 CLAUSE = re.compile(r'[^\n.,;:!?"()\d]{3,}')
 WORD = re.compile(r"\w+(?:-\w+)*")
+SHORT = 2000  # characters
 AND_A_HALF = " and a half"
 NAMED_TIMES = {"noon": 12 * 3600, "midnight": 0}
 A_DOZEN = re.compile(r"\b(half )?a dozen\b", re.IGNORECASE)
@@ -42,14 +44,16 @@ class Word(NamedTuple):
 
 
 def read_words(text: str) -> list[Figure]:
-    figures = list(_spelled(text))
+    # Words recur from run to run, so it is quicker to ask about each than about the whole of a short text.
+    has_none = len(text) < SHORT and not any(map(_may_be_numeral, words_in(text)))
+    figures = [] if has_none else list(_spelled(text))
     for word, time in NAMED_TIMES.items():
         if word in text:
             named = re.finditer(rf"(?:(?<=at )|(?<=by )|(?<=until )){word}\b", text)
             figures += [Figure(*found.span(), word, times=(time,)) for found in named]
     if "dozen" in text:
         figures += [_figure(text, *found.span(), 6 if found[1] else 12) for found in A_DOZEN.finditer(text)]
-    if not text.isascii():
+    if not text.isascii() and max(text) > "\u3000":
         spelled = (found for found in HAN.finditer(text) if not found[0][0].isdecimal())
         figures += [
             _han(found) for found in spelled if not text[found.start() - 1 : found.start()].isdecimal()
@@ -68,6 +72,11 @@ def _figure(text: str, start: int, end: int, value: float, step: float = 1.0) ->
     figure = Figure(start, end, text[start:end], digits, (Amount(value, step),))
     read_surroundings(text, figure)
     return figure
+
+
+@lru_cache(maxsize=8192)
+def _may_be_numeral(word: str) -> bool:
+    return any(alpha2digit(word, language, 0) != word for language in WORDS)
 
 
 def _spelled(text: str) -> Iterator[Figure]:

@@ -12,6 +12,9 @@ from receiver.checks.numbers.sources.texts import Text, within_reach
 class Evidence:
     def __init__(self, texts: Sequence[Text], now: datetime) -> None:
         self.texts, self.now = texts, now
+        asked = texts[0] if texts and texts[0].place.source == "question" else None
+        self.question = asked if asked and (not asked.is_long or within_reach([asked])) else None
+        self.asked = self.question.text[:1000].lower() if self.question else ""
 
     @cached_property
     def readable(self) -> list[Text]:
@@ -26,11 +29,3 @@ class Evidence:
         """Of the data: tool results and context."""
         data = (text for text in self.readable if text.place.source in ("result", "context"))
         return [table for text in data for table in tables_of(text)]
-
-    @cached_property
-    def question(self) -> Text | None:
-        return next((text for text in self.readable[:1] if text.place.source == "question"), None)
-
-    @cached_property
-    def asked(self) -> str:
-        return self.question.text[:1000].lower() if self.question else ""

@@ -7,7 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from math import isfinite
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, TALLY, Figure, Unit
 from receiver.checks.numbers.read import read_digits
@@ -26,7 +28,7 @@ DIGIT = re.compile(r"\d")
 SENTENCE = re.compile(r"(?:[^\n.]|\.(?! [A-Z]))+")
 
 
-class Term(NamedTuple):
+class Term(Struct, frozen=True, gc=False):
     """An operand."""
 
     value: float
@@ -86,7 +88,7 @@ def totals_of(table: Table) -> Iterator[Term]:
 
 
 def product_of(factor: Term, term: Term) -> Term:
-    return term._replace(value=factor.value * term.value, text=f"{factor.text} × {term.text}")
+    return replace(term, value=factor.value * term.value, text=f"{factor.text} × {term.text}")
 
 
 def term_of(figure: Figure, place: Place) -> Term:
@@ -156,7 +158,7 @@ def _row(cells: Iterable[tuple[str, object]], place: Place) -> Row:
         else:
             for unit in kinds_of_field(name):
                 if unit != PERCENT:
-                    row.terms[name] = term._replace(unit=unit) if unit else term
+                    row.terms[name] = replace(term, unit=unit) if unit else term
                 elif 0 < term.value <= 100:
                     value = term.value * 100 if term.value < 1 else term.value
                     row.terms[f"{name}%"] = Term(value, f"{value:.12g}", PERCENT, place)
@@ -186,7 +188,7 @@ def _term(cell: str | float, place: Place) -> Term | None:
     if before.strip().isalpha() and term.unit != MONEY:
         return None
     is_negative = "(" in before or "-" in before
-    return term._replace(value=-term.value, text=f"-{term.text}") if is_negative else term
+    return replace(term, value=-term.value, text=f"-{term.text}") if is_negative else term
 
 
 def is_operand(figure: Figure) -> bool:

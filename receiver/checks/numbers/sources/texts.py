@@ -7,7 +7,7 @@ from itertools import islice
 
 from receiver.checks.numbers.figure import Figure
 from receiver.checks.numbers.read import read, read_digits
-from receiver.checks.numbers.read.cleaning import clean_source, stored_offset
+from receiver.checks.numbers.read.cleaning import clean_source, stored_span
 from receiver.checks.numbers.support import Place
 from receiver.run import Number, Run, Turn
 
@@ -17,41 +17,44 @@ READ_WHOLE = 200_000  # characters for each run; beyond them, a number is found 
 FIGURE_COST = 20
 LONG, MANY_QUESTIONS = 2000, 20
 DIGIT_RUN = re.compile("[0-9][0-9]*")
-FIELD = re.compile(r'(\w{1,40})\\*"?\s?[:=]\s?\\*"?[-$]?\Z')
+FIELD = re.compile(r'\b(\w{1,50}+)\\*"?\s?[:=]\s?\\*"?[-$]?\Z')
 
 
 class Text:
     """One source."""
 
+    _cost: int | None = None
+    _questions = 0
+    _runs: set[str] | None = None
+    _figures: list[Figure] | None = None
+    _index: dict[object, list[Figure]] | None = None
+
     def __init__(self, stored: str, place: Place, name: str) -> None:
         self.stored, self.place, self.name = stored, place, name
         self.text, self.shifts = clean_source(stored)
-        self._cost: int | None = None
-        self._questions = 0
-        self._runs: set[str] | None = None
-        self._figures: list[Figure] | None = None
-        self._index: dict[object, list[Figure]] | None = None
+        self.is_long = len(stored) > LONG
 
-    def holding(self, spellings: Iterable[str]) -> Iterator[str]:
+    def narrowed(self, spellings: Iterable[str]) -> Iterable[str]:
         """After many questions, a long text lists its digits once, so that time stays linear."""
         self._questions += 1
-        if self._questions > MANY_QUESTIONS and len(self.text) > LONG:
-            if self._runs is None:
-                runs = set(DIGIT_RUN.findall(self.text))
-                self._runs = runs | {run[-4:] for run in runs} | {run.lstrip("0") for run in runs}
-            spellings = [each for each in spellings if self._runs.issuperset(DIGIT_RUN.findall(each)[:1])]
-        return filter(self.text.__contains__, spellings)
+        if self._questions <= MANY_QUESTIONS:
+            return spellings
+        if self._runs is None:
+            runs = set(DIGIT_RUN.findall(self.text))
+            self._runs = runs | {run[-4:] for run in runs} | {run.lstrip("0") for run in runs}
+        return [each for each in spellings if self._runs.issuperset(DIGIT_RUN.findall(each)[:1])]
 
     def spelled(self, spelling: str) -> Iterator[Figure]:
         """Read only around each place where this spelling stands."""
         text = self.text
         for at in islice(_places(text, spelling), MOST_READS):
-            end = at + len(spelling)
-            start = max(0, at - LONGEST_FIGURE)
-            start = max(start, text.rfind('"', start, at), text.rfind("\n", start, at))
-            if text[at - 1 : at] in (" ", "$") and text[at - 3 : at - 2].islower():
-                start = at  # after a word, so no earlier figure runs into it
-            for figure in read_digits(text, start, end):
+            before = text[at - 1 : at]
+            if before == '"' or (before in (" ", "$") and text[at - 3 : at - 2].islower()):
+                start = at  # after a quote or a word, so no earlier figure runs into it
+            else:
+                start = max(0, at - LONGEST_FIGURE)
+                start = max(start, text.rfind('"', start, at), text.rfind("\n", start, at))
+            for figure in read_digits(text, start, at + len(spelling)):
                 if figure.end > at:
                     yield figure
                     yield from figure.parts
@@ -86,7 +89,7 @@ class Text:
         return field[1] if field else ""
 
     def span(self, figure: Figure) -> tuple[int, int]:
-        return stored_offset(figure.start, self.shifts), stored_offset(figure.end, self.shifts)
+        return stored_span(figure, self.shifts)
 
 
 class EarlierAnswer(Text):
@@ -134,19 +137,18 @@ def keys_of(figure: Figure) -> list[object]:
     return keys + [time // 60 for time in figure.times]
 
 
-@lru_cache(maxsize=32)
-def _system_message(stored: str) -> Text:
-    """Most runs of a workflow share one."""
-    return Text(stored, Place("system_message"), "the system message")
+# Most runs of a workflow share a system message, and all of a day's share their date.
+_shared = lru_cache(maxsize=64)(Text)
 
 
 def given(run: Run, known_facts: Sequence[str]) -> list[Text]:
     """What the agent was given in this turn, in the order in which a number is credited to it."""
     texts = _of_turn(run, None)
     if message := run.system_message:
-        texts.append((_system_message if len(message) < 50_000 else _system_message.__wrapped__)(message))
+        text = _shared if len(message) < 50_000 else Text
+        texts.append(text(message, Place("system_message"), "the system message"))
     texts += [Text(fact, Place("known_fact"), "a known fact") for fact in known_facts]
-    return [*texts, Text(run.logged_at.date().isoformat(), Place("date"), "the run's date")]
+    return [*texts, _shared(run.logged_at.date().isoformat(), Place("date"), "the run's date")]
 
 
 def inputs(run: Run) -> list[Text]:
