@@ -43,6 +43,7 @@ def as_post(body: Body) -> bytes:
 @contextmanager
 def flightlog(folder: Path, url: str) -> Iterator[Server]:
     def committed() -> int:
+        time.sleep(1.5)  # for the seal job; to keep asking would add our own connections to Postgres's CPU
         harness.eventually(lambda: not harness.query(url, "SELECT 1 FROM unsealed LIMIT 1"), 300)
         return int(harness.query(url, "SELECT position FROM ledger_head")[0]["position"])
 

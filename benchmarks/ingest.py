@@ -17,7 +17,8 @@ from receiver.embedded.server import Postgres
 from tests import harness
 
 CLIENTS = 8
-RUNS = {"Flightlog": 8000, "MLflow": 600, "empty Flask": 8000}  # a round of each takes some seconds
+# The machine's speed drifts, so rounds are short and many.
+RUNS = {"Flightlog": 4000, "MLflow": 400, "empty Flask": 4000}
 
 
 def measure(server: Server, postgres: psutil.Process, seed: int, runs: int, clients: int) -> dict[str, float]:
@@ -61,7 +62,7 @@ def report(figures: dict[str, dict[str, list[float]]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--alone", action="store_true", help="only Flightlog, for tuning")
     options = parser.parse_args()
     figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))

@@ -1,6 +1,6 @@
 """Score and time the checks on the number benchmark.
 
-    python benchmarks/number_check.py FOLDER [--misses]
+    python -m benchmarks.number_check FOLDER [--misses] [--seed N]
 
 FOLDER holds dev.jsonl.gz with its score.py and baselines.py.
 """
@@ -12,17 +12,16 @@ import json
 import statistics
 import sys
 import time
-import zlib
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from benchmarks.alterations import Case, altered
 from receiver.checks import check
 from receiver.run import TURN_WINDOW, Rules, Run, ToolCall, Turn, Verdict
 
-Case = dict[str, Any]
 # The cases carry no date. This one is far from theirs, so it supports nothing.
 NOW = datetime(2031, 11, 27, 12, tzinfo=UTC)
 PARTS = ("real", "mutated", "written", "public")
@@ -61,13 +60,6 @@ def replay(case: Case) -> tuple[Verdict, float]:
     return verdict, seconds
 
 
-def is_set_aside(case: Case) -> bool:
-    """A third of the conversations, which were not read until the checks were complete."""
-    in_conversation = case["part"] in ("real", "mutated")
-    key = case["id"].split("-", 1)[1].rsplit("-", 1)[0] if in_conversation else case["id"]
-    return zlib.crc32(key.encode()) % 3 == 0
-
-
 def print_scores(folder: Path, cases: Sequence[Case], verdicts: Sequence[Verdict], misses: bool) -> None:
     sys.path.insert(0, str(folder))
     score, baselines = importlib.import_module("score"), importlib.import_module("baselines")
@@ -86,8 +78,6 @@ def print_scores(folder: Path, cases: Sequence[Case], verdicts: Sequence[Verdict
         print(*score.mistakes(cases, ours), sep="\n")
     columns = {
         "Flightlog": score.score(cases, ours),
-        "... working set": score.score([case for case in cases if not is_set_aside(case)], ours),
-        "... set aside": score.score([case for case in cases if is_set_aside(case)], ours),
         **{name: score.score(cases, baselines.predict(name, cases)) for name in baselines.BASELINES},
     }
     print("Recall / clean answers flagged")
@@ -97,6 +87,18 @@ def print_scores(folder: Path, cases: Sequence[Case], verdicts: Sequence[Verdict
             f"{score.percent(tallies[p].recall)} / {score.percent(tallies[p].false_alarms)}" for p in PARTS
         )
         print(f"{name:16}" + "".join(f"{cell:>16}" for cell in cells))
+
+
+def print_altered(cases: Sequence[Case], seed: int) -> None:
+    clean = [case for case in cases if case["part"] == "real" and not case["unsupported"]]
+    found, made = Counter[str](), Counter[str]()
+    for case in altered(clean, seed, 200):
+        (span,), (verdict, _) = case["unsupported"], replay(case)
+        flagged = (number for number in verdict.numbers if number.source is None)
+        found[case["kind"]] += any(n.start < span["end"] and span["start"] < n.end for n in flagged)
+        made[case["kind"]] += 1
+    print(f"\nRecall on {made.total():,} answers altered afresh: {found.total() / made.total():.1%}")
+    print(", ".join(f"{kind} {found[kind] / made[kind]:.0%}" for kind in made))
 
 
 def print_other_findings(cases: Sequence[Case], verdicts: Sequence[Verdict], misses: bool) -> None:
@@ -170,11 +172,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Score and time the checks on the number benchmark.")
     parser.add_argument("folder", type=Path)
     parser.add_argument("--misses", action="store_true", help="list each miss, wrong flag and other finding")
+    parser.add_argument("--seed", type=int, default=100, help="for the alterations; 1 to 3 were tuned to")
     arguments = parser.parse_args()
     with gzip.open(arguments.folder / "dev.jsonl.gz", "rt", encoding="utf-8") as lines:
         cases = [json.loads(line) for line in lines]
     verdicts, seconds = zip(*map(replay, cases), strict=True)
     print_scores(arguments.folder, cases, verdicts, arguments.misses)
+    print_altered(cases, arguments.seed)
     print_other_findings(cases, verdicts, arguments.misses)
     print_timings([each for case, each in zip(cases, seconds, strict=True) if case["part"] == "real"])
 

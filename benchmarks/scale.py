@@ -34,11 +34,23 @@ QUERIES = [
     "SELECT * FROM cost_by_month",
     "SELECT * FROM tool_stats",
 ]
-SEARCHES = ["zanzibarite", "東京", "order", "voucher", "chat-1", "A-48213", "stock is on its way"]
+SEARCHES = [
+    "zanzibarite",
+    "東京",
+    "order",
+    "voucher",
+    "chat-1",
+    "A-48213",
+    "stock is on its way",
+    "more of the order",
+    "zq",
+]
 PATHS = [
     "/",
     "/runs",
     "/runs?status=flagged&tool=Stock_Check",
+    "/runs?q=lamp&status=flagged&tool=Stock_Check&workflow=Support agent 3",
+    "/runs?q=voucher&status=clean",
     "/incidents",
     "/setup",
     "/v1/runs",
@@ -87,7 +99,8 @@ def time_reading(server: contenders.Server, receiver: harness.Receiver) -> None:
     for line in [*COMMANDS, f"show {run_id}", "erase --session nobody --yes"]:
         timed(f"flightlog {line}", partial(command, line))
     month = f"{datetime.now(UTC) - timedelta(days=30):%Y-%m-%d}"
-    for line in [f"export --format csv --since {month}", f"export --format jsonl --since {month}", "verify"]:
+    exports = [f"export --format {form} --since {month}" for form in ("csv", "jsonl")]
+    for line in [*exports, "prices set gpt-4.1 --input 2 --output 8", "verify"]:
         timed(f"flightlog {line}", partial(command, line), 1)
 
 

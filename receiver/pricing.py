@@ -13,8 +13,8 @@ from receiver.run import ModelCall
 
 _KINDS = ("cache_read_tokens", "cache_write_tokens", "output_tokens", "output_reasoning_tokens")
 _RESELLERS = ("openrouter", "vercel")  # they pass on the maker's price
-# By a price's identity and the input size where its tier starts. The catalogue is fixed, so this is bounded.
-_rates: dict[tuple[int, int], tuple[Decimal, ...]] = {}
+# By a price's identity: the input size where each tier starts, and its rates. The catalogue bounds this.
+_tiers: dict[int, list[tuple[int, tuple[Decimal, ...]]]] = {}
 
 
 def model_name(model: str, provider: str | None = None) -> str:
@@ -30,21 +30,22 @@ def listed_cost(call: ModelCall, at: datetime) -> Decimal | None:
     if (found := _find(call.model, call.provider)) is None:
         return None
     price = found.get_prices(at)
-    floor = 0
-    for rate in vars(price).values():
-        if isinstance(rate, TieredPrices):
-            floor = max([floor, *(tier.start + 1 for tier in rate.tiers if tier.start < call.input_tokens)])
-    if (id(price), floor) not in _rates:
-        _rates[id(price), floor] = _measure(price, floor)
-    base, fresh, cached, written, output, reasoning = _rates[id(price), floor]
-    return (
-        base
-        + fresh * call.input_tokens
-        + cached * (call.cached_tokens or 0)
-        + written * (call.cache_write_tokens or 0)
-        + output * call.output_tokens
-        + reasoning * (call.reasoning_tokens or 0)
+    if (tiers := _tiers.get(id(price))) is None:
+        tiered = (rate for rate in vars(price).values() if isinstance(rate, TieredPrices))
+        floors = sorted({0, *(tier.start + 1 for rate in tiered for tier in rate.tiers)}, reverse=True)
+        tiers = _tiers[id(price)] = [(floor, _measure(price, floor)) for floor in floors]
+    cost, *rates = next(rates for floor, rates in tiers if floor <= call.input_tokens)
+    counts = (
+        call.input_tokens,
+        call.cached_tokens,
+        call.cache_write_tokens,
+        call.output_tokens,
+        call.reasoning_tokens,
     )
+    for rate, count in zip(rates, counts, strict=True):
+        if count:
+            cost += rate * count
+    return cost
 
 
 def _measure(price: ModelPrice, floor: int) -> tuple[Decimal, ...]:

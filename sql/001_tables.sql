@@ -233,6 +233,7 @@ CREATE TABLE unsealed (
     run_id uuid NOT NULL,
     version integer NOT NULL
 );
+ALTER TABLE unsealed REPLICA IDENTITY FULL;  -- it has no key, and a database that is published needs one to delete
 COMMENT ON TABLE unsealed IS 'Assessments, and erasures as version 0, that the ledger and tally have yet to take in.';
 
 CREATE TABLE tally (
@@ -278,6 +279,12 @@ BEGIN
         'USING gin (run_together(searchable(question, output, error, metadata)) %s.gin_trgm_ops)',
         (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'pg_trgm'));
 END $$;
+
+-- No plan depends on what these texts hold, and sorting samples of them is most of what ANALYZE would do.
+ALTER INDEX content_search ALTER 1 SET STATISTICS 0;
+ALTER TABLE content ALTER question SET STATISTICS 0, ALTER output SET STATISTICS 0, ALTER system_message SET STATISTICS 0,
+    ALTER context SET STATISTICS 0, ALTER salt SET STATISTICS 0;
+ALTER TABLE step ALTER input SET STATISTICS 0, ALTER observation SET STATISTICS 0;
 
 -- lz4 takes half the CPU of the default on large results, but a server can be built without it.
 DO $$

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from receiver.checks.deeds import BY_NAME, BY_PARTICIPLE, GENERAL_PARTICIPLES, THINGS, Deed
@@ -25,7 +26,7 @@ PARAPHRASES = {
 TRIGGERS = frozenset({*PARTICIPLES, *PARAPHRASES})
 # Text that the agent wrote for someone else to send.
 DRAFT = re.compile(
-    r"^ *>.*|```(?s:.*?)(?:```|\Z)|\b(?:draft|template|translation)\b[^\n:]{0,100}:\**\n(?s:.*)", re.M
+    r"^ *>.*|```(?s:.*?)(?:```|\Z)|\b(?:draft|template|translation)\b[^\n:]{0,100}:\**\n(?s:.*)", re.M | re.I
 )
 NO_TROUBLE = re.compile(
     r"\b(?:no (?:problem|worries)|not a problem|don't worry|kein problem|pas de (?:problème|souci))"
@@ -101,14 +102,12 @@ def deed_claims(answer: str) -> Iterator[DeedClaim]:
 
 
 def _in_clause(clause: str, is_announced: bool, is_first: bool) -> Iterator[tuple[Deed, str, bool]]:
-    words, end = WORD.findall(clause), 0
+    words = WORD.findall(clause)
     for at, word in enumerate(words):
         if word not in PARTICIPLES or (deed := _deed(word, words[:at], words[at + 1 :])) is None:
             continue
-        place = re.compile(rf"(?<![\w-]){word}(?![\w-])").search(clause, end)
-        assert place
-        end = place.end()
-        lead, rest = NO_TROUBLE.sub("", clause[: place.start()]), clause[end:]
+        start, end = next(islice(WORD.finditer(clause), at, None)).span()
+        lead, rest = NO_TROUBLE.sub("", clause[:start]), clause[end:]
         if NOT_YET.search(lead) or (deed.name in OF_TEXT and NO_DEED.match(rest)):
             continue
         # Spanish and Portuguese leave the "I" out: envié, enviei. So does a terse report: "Deleted the row."

@@ -3,7 +3,7 @@
 from functools import cached_property, lru_cache
 from typing import Any
 
-from marshmallow import Schema, ValidationError
+from marshmallow import EXCLUDE, Schema, ValidationError
 from marshmallow.fields import Field, Raw
 
 from receiver.intake.fields import Count, Dollars, Name, Plain, Text, Time, unwrapped
@@ -20,6 +20,9 @@ _ALIASES = {
 
 class LenientSchema(Schema):
     """Field names match in any letter case, with or without underscores. Null is the same as absent."""
+
+    class Meta:
+        unknown = EXCLUDE
 
     def read(self, body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """Our fields, loaded, under their own names; and all the rest, as it came."""

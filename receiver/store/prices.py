@@ -23,13 +23,13 @@ def put(
            DO UPDATE SET input = excluded.input, cached = excluded.cached, output = excluded.output""",
         [project_id, model, input, cached, output],
     )
-    tally.rebuild(session, project_id)
+    tally.reprice(session, project_id, [model])
 
 
 def remove(session: Session, project_id: int, models: list[str]) -> bool:
     if not session.run("DELETE FROM price WHERE project_id = %s AND model = ANY (%s)", [project_id, models]):
         return False
-    tally.rebuild(session, project_id)
+    tally.reprice(session, project_id, models)
     return True
 
 

@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import IO
+from typing import IO, Any
 from urllib.parse import unquote_plus
 
 import gevent
 from flask import Blueprint, Response, abort, current_app, request
 from flask.blueprints import BlueprintSetupState
+from werkzeug.wsgi import get_content_length
 
 from receiver.intake.body import MAX_BYTES, Refused, read_run
 from receiver.masking import mask
@@ -36,13 +37,13 @@ def _set_up(state: BlueprintSetupState) -> None:
 
 @blueprint.post("/v1/runs")
 def post_run() -> Response:
-    config, secret = current_app.config, bearer.secret()
+    config, environ, secret = current_app.config, request.environ, bearer.secret()
     db: Database = config["DB"]
     project: Project = config["SENDERS"].get(secret) or _sender(secret)
-    form = request.environ.get("CONTENT_TYPE", "").startswith(("application/x-www-form", "multipart/"))
+    form = environ.get("CONTENT_TYPE", "").startswith(("application/x-www-form", "multipart/"))
     raw = None
     try:
-        raw = _read_body()
+        raw = _read_body(environ)
         run = read_run(raw, datetime.now(UTC), form=form)
     except Refused as refusal:
         project, kept = _sender(secret), None if raw is None else _readable(raw, form)
@@ -55,7 +56,7 @@ def post_run() -> Response:
         except Stale:
             project = _sender(secret)
         else:
-            request.environ["flightlog.log"] = {"project": project.name, "run_id": receipt.run_id}
+            environ["flightlog.log"] = {"project": project.name, "run_id": receipt.run_id}
             return reply(_verdict(receipt, config["URL"]), 200 if receipt.duplicate else 201)
 
 
@@ -75,12 +76,12 @@ def _sender(secret: str) -> Project:
     return project
 
 
-def _read_body() -> bytes:
+def _read_body(environ: dict[str, Any]) -> bytes:
     too_large = "The body is over 16 MiB. Have the tool return a link to a large file, and not the file."
-    length = request.content_length
+    length = get_content_length(environ)
     if length is not None and length > MAX_BYTES:
         raise Refused(413, too_large)
-    stream: IO[bytes] = request.environ["wsgi.input"]
+    stream: IO[bytes] = environ["wsgi.input"]
     raw = None
     with suppress(OSError), gevent.Timeout(UPLOAD_SECONDS, False):
         raw = stream.read(MAX_BYTES + 1 if length is None else length)

@@ -42,6 +42,7 @@ def _with_cents(figures: list[Figure], text: str) -> list[Figure]:
         whole = joined[-1]
         if (
             whole.unit == MONEY
+            and figure.amounts
             and figure.text.endswith(CENTS)
             and AND.fullmatch(text, whole.end, figure.start)
         ):
