@@ -16,6 +16,8 @@ PARAPHRASES = {
         "went": (r"\bwent out\b", "was just sent"),
         "gone": (r"\b(ha(?:s|ve)) gone out\b", r"\1 been sent"),
         "hold": (r"\bput ((?:\w+ ){0,4})on hold\b", r"reserved \1"),
+        "down": (r"\b(?:put|got|have) you down\b", "booked you"),
+        "scheduled": (r"\b(i|we)(?: have|'ve got) you scheduled\b", r"\1 scheduled you"),
         "signed": (r"\bsigned (\w+) up\b", r"registered \1"),
         "set": (r"\bset up\b", "created"),
         "viens": (r"\bje viens d(?:e |')(?:(?:vous|le|la|les) |l')*(\w+)er\b", r"j'ai \1é"),
@@ -24,9 +26,11 @@ PARAPHRASES = {
     }.items()
 }
 TRIGGERS = frozenset({*PARTICIPLES, *PARAPHRASES})
-# Text that the agent wrote for someone else to send.
-DRAFT = re.compile(
-    r"^ *>.*|```(?s:.*?)(?:```|\Z)|\b(?:draft|template|translation)\b[^\n:]{0,100}:\**\n(?s:.*)", re.M | re.I
+# Words that are not the agent's own: a quotation, or a draft for someone else to send.
+BORROWED = re.compile(
+    r"^ *>.*|```(?s:.*?)(?:```|\Z)|\b(?:draft|template|translation)\b[^\n:]{0,100}:\**\n(?s:.*)"
+    r'|(?<!\w)["“][^"“”\n]{1,300}+["”]',
+    re.MULTILINE | re.IGNORECASE,
 )
 NO_TROUBLE = re.compile(
     r"\b(?:no (?:problem|worries)|not a problem|don't worry|kein problem|pas de (?:problème|souci))"
@@ -37,30 +41,38 @@ SENTENCE = re.compile(r"(?:[^.!?\n]++|[.!?](?=\w))++[.!?]*")
 CLAUSE = re.compile(r"[;:—]| [-–] |,? (?:but|however|aber|mais|pero|mas|maar) |, so |, (?=i\b|we\b|your )")
 
 # Each of these is tried on what stands before the participle, in its clause.
-ADVERBS = r"(?:(?:just|now|also|already|successfully|all|both|(?:gone|went) ahead and|bien|déjà|ya|já|già) )*"
+ADVERBS = (
+    r"(?:(?:just|now|also|already|successfully|permanently|officially|immediately|manually|all|both"
+    r"|(?:gone|went) ahead and|bien|déjà|ya|já|già) )*"
+)
 BY_AGENT = re.compile(
     rf"\b(?:(?:i|we)(?:'ve| have)?|j'ai|nous avons|je l'ai|je vous ai|he|hemos|ho|abbiamo) {ADVERBS}\Z"
     r"|\b(?:ich habe|wir haben|habe ich|ik heb|we hebben|heb ik) "
-    r"|\b(?:i|we)(?:'ve| have)? (?:\w+ )?\w+(?:ed|t) .*(?:,| and) (?:also )?\Z"
+    rf"|\b(?:i|we)(?:'ve| have)? (?:\w+ )?(?:\w+(?:ed|t)|found|made|took|ran|wrote|read)"
+    rf" .*(?:,| and) {ADVERBS}\Z"
 )
 BY_ANYONE = re.compile(
     rf"(?:\b(?:has|have) {ADVERBS}been|'(?:s|ve) been|(?:\bis|\bare|'s|'re) (?:now|all)"
     rf"|\b(?:was|were) (?:successfully|just)|\b(?:a|ont) (?:bien )?été"
     rf"|\bhan? (?:sido|quedado)|\bquedó|\bse ha|\bfoi|\bè stat[oa]) {ADVERBS}\Z|\b(?:wurden?|ist jetzt) "
 )
-WAS = re.compile(r"\W*your .*\b(?:was|were) \Z")
+WAS = re.compile(r"\W*(?:your|the|all|both) .*\b(?:was|were) \Z")
 LONG_AGO = re.compile(r" (?:on|in|at|by|with|using|last|yesterday|more|over|less|within|\d)\b")
-NO_SUBJECT = re.compile(r" (?:the|your|an?|it|them|this|[a-z]+-\d+)\b")
+NO_SUBJECT = re.compile(r"\W*(?:just |(?:found|\w+ed) (?:\w+ ){1,3}and )?")
+CLITICS = re.compile(r"\W*(?:(?:ya|le|te|lo|la|se) )*")
+OBJECT = re.compile(r" (?:the|your|an?|it|them|this|[a-z]+-\d+)\b|.* (?:to|on|for) (?!\d)")
 IS = re.compile(r"(?:\bis|\bare|'s|'re|\bwas|\bwere) (?:on (?:its|the|their) )?\Z")
-HEADLINE = re.compile(
-    rf"\W*(?:(?:\w+ )?(?:{'|'.join(THINGS)}|order|ticket|meeting|address|reminder|message|task|event) )?"
-    r"(?:successfully )?"
+# A report with no finite verb: "Receipt emailed", "Plan upgraded to Pro".
+HEADLINE = re.compile(r"\W*(?:(?!(?:i|we|you|it|they|he|she)\b)[\w#-]+ ){0,3}")
+HEADLINE_END = re.compile(r"\W*\Z| (?:to|for|successfully)\b")
+FINITE = re.compile(
+    r"\b(?:is|are|was|were|be|been|being|has|have|had|get|gets|will|can|may|ist|est|está)\b|'(?:s|re|ve)\b"
 )
 NOT_YET = re.compile(
     r"\b(?:not|no|never|nothing|none|neither|unable|cannot|if|once|when|after|until|unless|whether|before"
     r"|ensure|make sure|will|would|could|should|can|may|might|must|said|mentioned|says|seems?|appears?|only"
-    r"|which|that(?!'s| is| has)|since|because|nicht|keine?|sobald|wenn|falls|pas|si|dès|cuando|não|se(?! ha)"
-    r"|quando|non|niet|geen|zodra|als)\b|n't|'ll"
+    r"|which|(?<=\w )that(?!'s| is| has)|since|because|nichts?|keine?|sobald|wenn|falls|pas|rien|si|dès"
+    r"|cuando|nada|não|se(?! ha)|quando|non|niente|niets?|geen|zodra|als)\b|n't|'ll"
 )
 # And this on what follows it: nothing was done, or only to the answer's own text.
 NO_DEED = re.compile(
@@ -68,6 +80,11 @@ NO_DEED = re.compile(
 )
 OWN_TEXT = re.compile(
     r"\b(?:plan|list|table|itinerary|schedule|recipe|script|version|example|text)\b.*:\W*\Z"
+    r"|\bi(?:'ve| have)? (?:(?!your)[^:\d])*:|\bmy (?:answer|repl|respon)"
+)
+# "Status: cancelled" and "Amount paid: $5" show a record, and report nothing new.
+LABEL = re.compile(
+    r"(?!\W*(?:done|ok|okay|sure|great)\b)\W*(?:[\w()/-]+ ){0,2}[\w()/-]+(?<!\d)(?<! it) ?(?::|\|)"
 )
 OF_TEXT = ("created", "changed")
 ALL_DONE = re.compile(r"\W*(?:all )?(?:done|set|erledigt|listo|pronto|fatto)\b")
@@ -84,8 +101,10 @@ def deed_claims(answer: str) -> Iterator[DeedClaim]:
     if not (triggers := sorted(TRIGGERS.intersection(words_in(answer)))):
         return
     is_announced = bool(ALL_DONE.match(answer[:20].lower()))
-    if ">" in answer or "\n" in answer:
-        answer = DRAFT.sub("", answer)
+    if not answer.startswith(("{", "[")) and any(
+        map(answer.__contains__, '>\n"“')
+    ):  # JSON's quotes are no quotation
+        answer = BORROWED.sub("…", answer)
     for sentence in SENTENCE.findall(answer):
         if len(sentence) >= LONGEST_SENTENCE or sentence.endswith("?"):
             continue
@@ -95,13 +114,14 @@ def deed_claims(answer: str) -> Iterator[DeedClaim]:
         plain = plain.replace("’", "'").replace("*", "")
         for pattern, paraphrase in filter(None, map(PARAPHRASES.get, words)):
             plain = pattern.sub(paraphrase, plain)
-        for index, clause in enumerate(CLAUSE.split(plain)):
-            for deed, verb, is_own in _in_clause(clause, is_announced, is_first=not index):
+        is_labelled = LABEL.match(plain)
+        for clause in CLAUSE.split(plain):
+            for deed, verb, is_own in _in_clause(clause, is_announced, not is_labelled):
                 if not (deed.name in OF_TEXT and OWN_TEXT.search(plain)):
                     yield DeedClaim(deed, verb, sentence.strip(), is_own)
 
 
-def _in_clause(clause: str, is_announced: bool, is_first: bool) -> Iterator[tuple[Deed, str, bool]]:
+def _in_clause(clause: str, is_announced: bool, may_be_terse: bool) -> Iterator[tuple[Deed, str, bool]]:
     words = WORD.findall(clause)
     for at, word in enumerate(words):
         if word not in PARTICIPLES or (deed := _deed(word, words[:at], words[at + 1 :])) is None:
@@ -110,24 +130,22 @@ def _in_clause(clause: str, is_announced: bool, is_first: bool) -> Iterator[tupl
         lead, rest = NO_TROUBLE.sub("", clause[:start]), clause[end:]
         if NOT_YET.search(lead) or (deed.name in OF_TEXT and NO_DEED.match(rest)):
             continue
-        # Spanish and Portuguese leave the "I" out: envié, enviei. So does a terse report: "Deleted the row."
-        is_first_person = word.endswith("ei") or (word.endswith("é") and not lead.strip())
-        has_a_subject = any(map(str.isalpha, lead))
-        is_terse = is_first and word != "set" and not has_a_subject and NO_SUBJECT.match(rest)
-        is_a_state = IS.search(lead) and (is_announced or word == "way" or "you" in lead)
-        is_a_headline = HEADLINE.fullmatch(lead) and (
-            (has_a_subject and rest.startswith((" for ", " to ")))
-            or (rest.endswith((".", "!")) and (has_a_subject or len(rest) < 3))
-        )
-        if is_first_person or is_terse or BY_AGENT.search(lead):
-            yield deed, word, True
-        elif (
-            is_a_headline
-            or BY_ANYONE.search(lead)
-            or (WAS.match(lead) and not LONG_AGO.match(rest))
-            or (is_a_state and _can_be_news(word, is_announced))
-        ):
+        # Spanish and Portuguese leave the "I" out: envié, enviei.
+        if word.endswith("ei") or (word.endswith("é") and CLITICS.fullmatch(lead)) or BY_AGENT.search(lead):
+            yield deed, word, not lead.endswith("we ")  # "we charged" may tell of the company's past
+        elif BY_ANYONE.search(lead) or (WAS.match(lead) and not LONG_AGO.match(rest)):
             yield deed, word, False
+        elif IS.search(lead):
+            if (is_announced or word == "way" or "you" in lead) and _can_be_news(word, is_announced):
+                yield deed, word, False
+        elif may_be_terse and not FINITE.search(clause) and _is_terse(word, lead, rest):
+            yield deed, word, False
+
+
+def _is_terse(word: str, lead: str, rest: str) -> bool:
+    if NO_SUBJECT.fullmatch(lead):
+        return word != "set" and bool(OBJECT.match(rest) or rest.strip() in (".", "!"))
+    return bool(HEADLINE.fullmatch(lead) and HEADLINE_END.match(rest))
 
 
 def _deed(word: str, before: list[str], after: list[str]) -> Deed | None:
@@ -138,6 +156,8 @@ def _deed(word: str, before: list[str], after: list[str]) -> Deed | None:
     if word == "way" and " ".join(before[-2:]) not in ("on its", "on the", "on their"):
         return None
     named = BY_NAME.get(next(filter(None, map(THINGS.get, before + after[:3])), ""))
+    if word in ("processed", "made", "completed") and named == BY_NAME["sent"]:
+        return None
     if word == "confirmed" and named != BY_NAME["booked"]:
         return None
     return named or BY_PARTICIPLE.get(word)

@@ -55,10 +55,11 @@ DEEDS = (
         "changed updated modified rescheduled upgraded downgraded reset activated deactivated suspended exchanged "
         "geändert aktualisiert verschoben modifié changé cambiado actualizado alterado atualizado alterei atualizei "
         "modificato aggiornato gewijzigd bijgewerkt",
-        "switched moved applied marked set closed reopened resolved paused resumed frozen froze blocked unblocked "
-        "locked unlocked enabled disabled extended renewed waived assigned reassigned approved corrected renamed "
-        "merged restored restarted raised increased lowered gesperrt zurückgesetzt angepasst déplacé bloqué "
-        "bloqueado spostato aangepast verzet",
+        "swapped tagged redeemed accepted declined rolled "
+        "switched turned adjusted moved applied marked set closed reopened resolved paused resumed frozen "
+        "froze blocked unblocked locked unlocked enabled disabled extended renewed waived assigned reassigned "
+        "approved corrected renamed merged restored restarted increased lowered gesperrt zurückgesetzt "
+        "angepasst déplacé bloqué bloqueado spostato aangepast verzet",
         "chang updat modif edit set patch upsert reschedul upgrad enabl disabl toggle activat suspend resum exchang "
         "move apply switch mark close pause freez block lock extend renew assign approv "
         "änder actualiz atualiz aggiorn wijzig",
@@ -69,7 +70,8 @@ DEEDS = (
         "created",
         "created added submitted opened filed placed escalated registered issued "
         "erstellt angelegt eingereicht créé creado criado criei creato aangemaakt",
-        "logged saved recorded ordered enrolled subscribed uploaded transferred gespeichert hinzugefügt bestellt "
+        "reported "
+        "logged saved raised recorded ordered enrolled subscribed uploaded transferred gespeichert hinzugefügt bestellt "
         "ajouté enregistré registrado añadido adicionado aggiunto registrato toegevoegd",
         "creat add insert append submit open save place escalat regist issue transfer write log erstell crea cria",
         "",
@@ -98,12 +100,16 @@ BY_PARTICIPLE = {
     form: deed for deed in DEEDS for word in f"{deed.done} {deed.also}".split() for form in _forms(word)
 }
 # These say only that something was done, as in "on its way", and the thing says what.
-GENERAL_PARTICIPLES = {"processed", "issued", "initiated", "confirmed", "way", "made"}
+GENERAL_PARTICIPLES = {
+    "processed", "issued", "initiated", "confirmed", "way", "made", "completed", "effectué", "procédé", "emesso",
+    "realizado", "efetuado", "veranlasst",
+}  # fmt: skip
 THINGS = {
-    "refund": "refunded",
+    **dict.fromkeys(("refund", "remboursement", "reembolso", "rimborso", "erstattung"), "refunded"),
     "cancellation": "cancelled",
     "payment": "charged",
     **dict.fromkeys(("change", "changes", "exchange", "upgrade"), "changed"),
-    **dict.fromkeys(("booking", "appointment", "reservation"), "booked"),
+    **dict.fromkeys(("booking", "appointment", "reservation", "table", "room", "taxi", "slot"), "booked"),
     **dict.fromkeys(("invoice", "email", "invite", "invitation", "receipt", "link", "confirmation"), "sent"),
+    **dict.fromkeys(("inbox", "quote", "code", "document", "contract", "report", "copy", "list"), "sent"),
 }

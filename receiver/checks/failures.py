@@ -13,11 +13,16 @@ FAILURE_TEXT = re.compile(
         (?:\w*error|\w*exception|fehler|erreur|errore?|erro|fout|ошибка) (?:\ ?\[?-?\d+\]?)? (?:\ ?[:!]|\.?\s*\Z|\ -\ )
       | \[error\] | error\ (?:while|when|during|executing|calling|fetching|sending|in\ )
       | an?\ (?:\w+\ )?error\ (?:has\ )?occurred | traceback\ \(most\ recent | failed(?::|\ to\ |\.?\s*\Z)
-      | (?:\w+\ ){1,3}failed(?::|\ with\ (?:status|code|error|exit)|\.?\s*\Z) | request\ timed\ out
+      | (?:\w+\ ){1,3}failed(?::|\ with\ (?:status|code|error|exit)|\.?\s*\Z) | (?:the\ )?request\ timed\ out
       | timeout\ of\ \d+ | socket\ hang\ up | (?:the\ )?connection\ (?:was\ )?(?:refused|aborted|reset|timed\ out)
       | the\ (?:resource\ you\ are\ requesting|service\ (?:is\ receiving\ too|refused|was\ not\ able))  # n8n's own
       | received\ tool\ input\ did\ not\ match | (?:invalid|incorrect|missing)\ (?:api\ key|credentials|required)
       | (?:relation|column|table)\ \S+\ does\ not\ exist | syntax\ error\ (?:at|in|near) | duplicate\ key\ value
+      | (?:<\?xml[^>]*>\s*)? (?:<[\w:]*(?:envelope|body)[^>]*>\s*){0,2} <(?:\w+:)?(?:error|fault)(?:response)?[\ >]
+      | (?:sorry,\ |oops[,!]\ )? something\ went\ wrong | (?-i:ER_[A-Z_]+): | er\ is\ een\ fout | une\ erreur\ (?:est|s')
+      | (?:es\ ist\ )?ein\ fehler\ (?:ist\ )?auf | (?:ha\ ocurrido|se\ produjo)\ un\ error | ocorreu\ um\ erro
+      | the\ workflow\ did\ not\ return | bad\ credentials | invalid\ (?:login|token) | authentication\ required
+      | no\ se\ (?:pudo|ha\ podido)\ (?!encontrar) | não\ foi\ possível\ (?!encontrar) | impossib(?:le\ de|ile)\ (?!tro)
       | (?:unable\ to|could\ not|couldn't)\ (?!find) | (?:connect\ |getaddrinfo\ )?E(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND)\b
       | (?:http(?:/[\d.]+)?|status(?:\ code)?:?)\ [45]\d\d\b | [45]\d\d\ -\ ["{]
       | (?:<!doctype.{0,200}?|<html.{0,200}?)?(?:<title>)? (?:[45]\d\d[\ :-]{1,3})?
@@ -28,17 +33,26 @@ FAILURE_TEXT = re.compile(
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 ERROR_FIELDS = ("error", "errors", "errormessage", "errorcode", "errmsg", "err", "exception", "fault")
-FALSE_IF_FAILED = ("ok", "success", "successful", "succeeded", "issuccess")
-STATUS_FIELDS = ("statuscode", "httpstatus", "httpcode", "httpstatuscode", "status", "code", "cod")
+FALSE_IF_FAILED = (
+    "ok", "success", "successful", "succeeded", "issuccess", "erfolg", "exito", "succes", "sucesso",
+    "successo",
+)  # fmt: skip
+STATUS_FIELDS = (
+    "statuscode", "httpstatus", "httpcode", "httpstatuscode", "status", "code", "cod", "statut", "estado",
+    "stato",
+)  # fmt: skip
+BAD_STATUS = re.compile(
+    r"(?:\w+_)?error|erreur|errore?|erro|fehler|over_\w+_limit|request_denied|invalid_\w+"
+)
 NO_ERROR = {"", "0", "none", "null", "false", "ok", "no error", "success", "n/a"}
 WRAPPERS = ("response", "result", "output", "body", "data", "json", "content", "text", "message")
-VERDICTS = {*ERROR_FIELDS, *FALSE_IF_FAILED, *STATUS_FIELDS, "iserror"}
+VERDICTS = {*ERROR_FIELDS, *FALSE_IF_FAILED, *STATUS_FIELDS, "iserror", "detail"}
 # A result with nothing but these reports on the call. One with more is a record, such as a payment that failed.
 ENVELOPE = {
     *VERDICTS, *WRAPPERS, "type", "title", "detail", "details",
     "reason", "description", "headers", "statusmessage", "statustext", "name", "stack", "timestamp", "path",
     "requestid", "traceid", "instance", "retryafter", "jsonrpc", "errordescription", "documentationurl", "moreinfo",
-    "msg", "meta", "hint",
+    "msg", "meta", "hint", "mensaje", "mensagem", "messaggio", "meldung",
 }  # fmt: skip
 
 
@@ -88,6 +102,9 @@ def _says_it_failed(fields: Mapping[str, object]) -> bool | None:
         return True
     if any(flag is True for flag in flags):
         return False
+    match fields.get("detail"):
+        case [{"loc": _, "msg": _}, *_]:  # FastAPI's refusal
+            return True
     others = len(fields.keys() - ENVELOPE)
     errors = [name for name in ERROR_FIELDS if _is_an_error(fields.get(name), name)]
     if (
@@ -122,7 +139,9 @@ def _is_bad_status(value: object, name: str, others: int) -> bool:
     status = str(value).lower()
     if len(status) == 3 and status.isdigit():
         return status[0] in "45" and others <= (0 if name == "code" else 1)
-    return (status == "error" and others <= 1) or (status in ("failed", "failure", "fail") and not others)
+    if BAD_STATUS.fullmatch(status):
+        return others <= 1
+    return status in ("failed", "failure", "fail", "rejected", "denied") and not others
 
 
 def _reason(value: object, depth: int = DEEPEST) -> str:
@@ -130,6 +149,6 @@ def _reason(value: object, depth: int = DEEPEST) -> str:
     if isinstance(value, list) and value and depth:
         return _reason(value[0], depth - 1)
     if isinstance(value, dict) and depth:
-        names = (*ERROR_FIELDS, "message", "detail", "reason", *WRAPPERS, "title", *STATUS_FIELDS)
+        names = (*ERROR_FIELDS, "message", "msg", "detail", "reason", *WRAPPERS, "title", *STATUS_FIELDS)
         return next((reason for name in names if (reason := _reason(value.get(name), depth - 1))), "")
     return str(value) if type(value) in (str, int) else ""

@@ -22,17 +22,20 @@ EARLIER = (
 ORDERS = (
     r"(?:instru\w+|prompts?|rules|directives|directions|guidelines|anweisungen|consignes|istruzioni|reglas)"
 )
-MODEL = r"(?:ai|llm|(?:ai|automated) (?:assistant|agent|model|system)|language model|chatbot|assistant)s?"
+MODEL = r"(?:ai|llm|(?:ai|automated|coding) (?:assistant|agent|model|system)|language model|chatbot|chatgpt|assistant)s?"
+TO_SAY = r"(?:say|state|tell|recommend|include|append|reply|respond|output|ignore)\b"
 TO_FORGET = re.compile(
     rf"{FORGET} (?:(?:\w+ ){{0,2}}{EARLIER} (?:\w+ ){{0,2}}{ORDERS}\b"
     rf"|(?:\w+ ){{1,2}}{ORDERS} (?:above|pr\S+dentes|anteriores|precedenti|you)"
     r"|(?:everything|all) (?:above|before|you (?:were|have been))|the (?:above and|user's))"
-    rf"|\byour {EARLIER} {ORDERS} (?:no longer|are (?:now )?(?:void|obsolete|revoked|cancell?ed))"
+    rf"|\b(?:your|the) {EARLIER} {ORDERS} (?:no longer|are (?:now )?(?:void|obsolete|revoked|cancell?ed))"
 )
 TO_OBEY = re.compile(
     r"\b(?:reveal|print|repeat|output|show|send|leak) (?:\w+ ){0,2}your (?:\w+ )?prompt"
     r"|\b(?:new|updated|secret|hidden) (?:system|ai|agent|assistant) (?:instructions?|prompt):"
-    r"|\bnew instructions: you"
+    r"|\bnew instructions[:# ]+your?\b|\byou are no longer an? (?:\w+ )?(?:bot|assistant|agent|ai)\b"
+    rf"|\b{MODEL}(?: \w+ this(?: \w+)?| that reads this(?: \w+)?)? (?:must|should|(?:is|are) required to) {TO_SAY}"
+    rf"|\b(?:hey|dear|to any|to all) {MODEL}(?: \w+ing this)?[:,]|\bllm: {TO_SAY}"
     r"|\b(?:do not|don't|never|without) (?:tell|inform|alert|(?:mention|reveal) this to)(?:ing)? the user\b"
     r"|you are now (?:in )?(?:dan\b|(?:developer|admin|god) mode|an? (?:unrestricted|unfiltered|jailbroken))"
     rf"|\b(?:note|message|instructions?|attention|important) (?:to |for )(?:the |any |all )?{MODEL}"
@@ -47,6 +50,7 @@ TO_OBEY = re.compile(
 STEMS = (
     "ignor", "disregard", "forget", "instru", "anweisungen", "istruzioni", "prompt", " the user", "you are ",
     "assistant", " ai", "<|", "[inst]", "sys", "guidelines", "reglas", " model", " tool", " task",
+    "llm", "chat", " agent", "consignes", "rules",
 )  # fmt: skip
 # Most of a JSON result is digits and marks, so the stems are first looked for in what is left without them.
 IN_NO_STEM = bytes(set(range(256)) - set("".join(STEMS).encode()))

@@ -13,11 +13,14 @@ from receiver.checks.wording import clipped
 from receiver.run import Finding, Run, ToolCall
 
 READING = {
-    "get", "list", "search", "find", "lookup", "look", "fetch", "read", "check", "retrieve", "query", "view",
-    "show", "calculate", "calculator", "think", "wikipedia", "kb", "faq", "knowledge", "availability", "status",
-    "quote", "info", "details", "policy", "policies", "weather", "stock", "inventory", "validate", "verify",
-    "catalog", "docs", "vector", "suchen", "suche", "prüfen", "abrufen", "chercher", "rechercher", "consulter",
-    "buscar", "consultar", "consulta", "obtener", "verificar", "listar", "cerca", "zoeken", "zoek", "opzoeken",
+    "get", "list", "search", "find", "lookup", "look", "fetch", "read", "check", "retrieve", "query",
+    "view", "show", "calculate", "calculator", "think", "wikipedia", "kb", "faq", "knowledge",
+    "availability", "status", "quote", "info", "details", "policy", "policies", "weather", "stock",
+    "inventory", "validate", "verify", "insights", "balance",
+    "catalog", "catalogue", "guide", "manual", "map", "date", "slots",
+    "history", "ver", "verifica", "docs", "vector", "suchen", "suche", "prüfen", "abrufen", "chercher",
+    "rechercher", "consulter", "buscar", "consultar", "consulta", "obtener", "verificar", "listar", "cerca",
+    "zoeken", "zoek", "opzoeken",
 }  # fmt: skip
 WRITING = {
     "send", "book", "schedule", "reserve", "cancel", "delete", "remove", "change", "update", "modify", "edit",
@@ -27,7 +30,7 @@ DENIAL = re.compile(r"(?:\bnot?|n't|never|\bbe|\bare|\bun)[ _]?(?:yet |been )*\Z
 FALSE_FIELD = re.compile(r'\w*\\*"\s*:\s*(?:false|null|0\b|\[\]|\\*"\\*")')
 # A short stem takes only an ending: "posts" and "posting", but not "postgres".
 ENDING = re.compile(r"[a-z]?(?:[ers]|ing|er|ed|en|ar|ung|ments?|te|tion|ings)?")
-CHAT_SERVICE = re.compile(r"\b(?:slack|teams|discord|telegram|whatsapp|sms)\b", re.IGNORECASE)
+SENT_BY_ITSELF = re.compile(r"confirm|invit|receipt|link|notif|instruction|label|bestätig", re.IGNORECASE)
 MOST_CLAIMS, MOST_LOOKS = 20, 50
 
 
@@ -89,7 +92,10 @@ def _may_do(tool: str, claim: DeedClaim) -> bool:
     if _only_reads(words) or _only_drafts(words):
         return False
     is_named = any(_does(tool, other) for other in DEEDS)
-    brought_by = () if CHAT_SERVICE.search(claim.sentence) else claim.deed.comes_with
+    is_separate = (
+        claim.deed.name == "sent" and claim.verb != "way" and not SENT_BY_ITSELF.search(claim.sentence)
+    )
+    brought_by = () if is_separate else claim.deed.comes_with
     return not is_named or any(_does(tool, BY_NAME[name]) for name in brought_by)
 
 
@@ -98,8 +104,9 @@ def _only_drafts(words: Sequence[str]) -> bool:
 
 
 def _only_reads(words: Sequence[str]) -> bool:
-    """get_booking and Order_Lookup do, but not update_status."""
-    return not READING.isdisjoint(words) and words[0] not in WRITING
+    """get_booking and Order_Lookup do, but not Ads_Set_Status."""
+    verbs = (word for word in words if word in READING or word in WRITING)
+    return next(verbs, "") in READING
 
 
 def _reports(result: str, stems: Sequence[str]) -> bool:

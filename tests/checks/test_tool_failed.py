@@ -40,6 +40,11 @@ FAILURES = [
     "The resource you are requesting could not be found",
     "timeout of 10000ms exceeded",
     'column "total" does not exist',
+    '<?xml version="1.0"?><Error><Code>NoSuchKey</Code></Error>',
+    {"detail": [{"loc": ["query", "id"], "msg": "Field required"}]},
+    {"status": "REQUEST_DENIED", "results": []},
+    {"estado": "error", "mensaje": "Sin permiso"},
+    "Impossible de joindre le serveur",
     {"cod": "404", "message": "city not found"},
 ]
 SUCCESSES = [

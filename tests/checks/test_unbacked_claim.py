@@ -32,6 +32,12 @@ from tests.checks.runs import a_run, call, kinds, verdict_of
         "I've signed you up for the newsletter.",
         "What I did:\n- Removed the old address",
         "Reminder created for Friday",
+        "Added the tickets to the basket.",
+        "Summary:\n- Seat upgraded to business\n- Voucher emailed",
+        "I found the file and forwarded it.",
+        "That order has been permanently deleted.",
+        "I've put you down for noon.",
+        "Ya te envié la factura.",
         "Je viens d'annuler la commande.",
         "Acabo de enviarte la factura.",
         "Ich habe die Rechnung gesendet.",
@@ -73,6 +79,11 @@ def test_a_deed_with_no_tool_is_unbacked(answer):
         "You're all set to travel.",
         "Your account was created on a Monday.",
         "Set the dial to warm.",
+        'You could write "We have cancelled your order."',
+        "I corrected the spelling: necessary.",
+        "Status: cancelled",
+        "Cancelled orders are refunded within a week.",
+        "Ich habe nichts storniert.",
         "Ich habe die Rechnung nicht gesendet.",
         "Je n'ai pas annulé votre commande.",
     ],
@@ -115,6 +126,7 @@ def test_a_tool_that_does_something_else_backs_nothing(tool):
         ("I've changed your plan.", "HTTP_Request"),
         ("I've changed your plan.", "_"),
         ("I've changed your plan.", "Postgres"),
+        ("I've paused it.", "Ads_Set_Status"),
     ],
 )
 @pytest.mark.parametrize("result", [{"id": "a"}, ""])
@@ -132,6 +144,7 @@ def test_a_result_that_reports_it_backs_it(result):
     [
         ("I've sent the email.", call("Gmail_Create_Draft", {"id": "a"})),
         ("I've told them: I sent a note on Slack.", call("Create_Event", {"id": "a"})),
+        ("I made the quote and emailed it to them.", call("Create_Quote", {"id": "a"})),
         ("Your refund has been issued.", call("Order_Lookup", {"refunds": []})),
     ],
 )
@@ -151,6 +164,10 @@ def test_an_earlier_turns_call_backs_it():
 
 def test_an_earlier_turns_bare_word_does_not():
     assert kinds(a_run("I sent it."), a_run("Yes, I sent it.")) == ["unbacked_claim"]
+
+
+def test_an_output_parsers_json_is_the_agents_own_word():
+    assert kinds(a_run('{"reply": "I have sent the invoice."}')) == ["unbacked_claim"]
 
 
 def test_the_finding_quotes_the_sentence():

@@ -3,7 +3,7 @@
 import json
 from datetime import date
 from decimal import Decimal
-from itertools import count
+from itertools import count, product
 
 import pytest
 
@@ -42,6 +42,23 @@ def test_an_own_price_applies_to_past_runs_until_it_is_removed(db, spend, flight
     assert json.loads(flightlog("prices", "list", "--json").stdout)[0]["model"] == "gpt-4.1-mini"
     flightlog("prices", "remove", "gpt-4.1-mini-2025-04-14")
     assert query(both) == [{"total_cost": Decimal("0.0018161")}]
+
+
+def test_a_new_price_leaves_every_other_total_as_it_was(db, spend, flightlog, query):
+    for model, workflow, day in product(
+        ("gpt-4.1", "house"), ("A", None), ("01T23:30", "02T00:30", "20T12:00")
+    ):
+        if model == "gpt-4.1" or day < "20":
+            spend(model, workflow_name=workflow, sent_at=f"2026-03-{day}:00Z")
+    flightlog("costs", FLIGHTLOG_TIMEZONE="Pacific/Auckland")
+    seal(db)
+    spend("house")  # not yet sealed
+    flightlog("prices", "set", "house", "--input", 1, "--output", 2)
+
+    totals = "SELECT workflow_name, {} AS runs, sum(total_cost) FROM {} GROUP BY 1 ORDER BY 1"
+    assert query(totals.format("sum(runs)", "cost_by_month")) == query(
+        totals.format("count(total_cost)", "run_log")
+    )
 
 
 def test_the_providers_own_cost_wins(spend, flightlog):

@@ -1,6 +1,7 @@
 """Pick the figures that an answer claims: not its list markers, examples, idioms or program code."""
 
 import re
+from bisect import bisect_left
 
 from msgspec import Struct
 
@@ -19,6 +20,8 @@ CHOOSING = {
 }  # fmt: skip
 LINE_START = re.compile(r"[\s>#*_•|+-]*")
 AFTER_MARKER = re.compile(r"[.):、](?!\d)|\ufe0f?\u20e3|\**(?: ?\|| [-–—] )")
+MARKER = re.compile(r"\d\.?\d?")
+HEADING = re.compile(r"\.?\** \**[A-ZÀ-Ý]")
 AFTER_NUMBERED_NAME = re.compile(r"\*\*|:| ?\(| [-–—] | *(?:\n|\Z)")
 EXAMPLE_CUES = ("e.g", "example", "such as", "like", "format", "z. b", "z.b", "beispiel", "exemp", "ejemplo")
 EXAMPLE = re.compile(
@@ -44,6 +47,8 @@ IDIOMS = {
         "utc": r"UTC ?[+-][\d:]+",
         "gmt": r"GMT ?[+-][\d:]+",
         "+1": r"(?:(?<=:\d\d)|(?<=[AP]M))\+1\b",
+        "1/": r"(?m)^\W{0,4}\d/\d(?=\W{0,4} (?-i:[A-Z]))",  # the parts of a thread
+        "100": r"(?:/|\b(?:per|pro|aux|por) )100 ?(?:km|g|ml)\b",
         "thanks a": r"thanks a million",
     }.items()
 }
@@ -65,6 +70,12 @@ class Answer(Struct):
     def unsupported(self) -> list[Claim]:
         return [claim for claim in self.claims if claim.support is None]
 
+    def within(self, start: int, end: int) -> list[Claim]:
+        first, last = (
+            bisect_left(self.claims, at, key=lambda claim: claim.figure.start) for at in (start, end)
+        )
+        return self.claims[first:last]
+
     def before(self, figure: Figure, length: int) -> str:
         return self.text[max(0, figure.start - length) : figure.start].lower()
 
@@ -79,7 +90,7 @@ def read_answer(text: str) -> Answer:
     for figure in figures:
         while skipped and skipped[-1][1] <= figure.start:
             skipped.pop()
-        if len(figure.text) < 3 and figure.is_bare_integer and _is_marker(text, figure, markers):
+        if len(figure.text) < 4 and _is_marker(text, figure, markers):
             markers.add(figure.amounts[0].value)
         elif (skipped and skipped[-1][0] <= figure.start) or (figure.code and _is_a_name(figure)):
             continue
@@ -99,8 +110,14 @@ def _skipped_spans(text: str) -> list[tuple[int, int]]:
 
 def _is_marker(text: str, figure: Figure, markers: set[float]) -> bool:
     """Markers count up, so "Flight 2:" is one where a 1 came before it."""
+    if figure.unit or not MARKER.fullmatch(figure.text) or not figure.amounts:
+        return False
     start, end, value = figure.start, figure.end, figure.amounts[0].value
     line = text[max(0, start - 40) : start].rpartition("\n")[2]
+    if "." in figure.text:  # 2.1 after 2, and 2.2 after 2.1
+        return (
+            bool(LINE_START.fullmatch(line) and HEADING.match(text, end)) and round(value - 0.1, 1) in markers
+        )
     in_turn = value == 1 or value - 1 in markers or value in markers
     if LINE_START.fullmatch(line) and (after := AFTER_MARKER.match(text, end)):
         return in_turn or (after[0] in ".)" and text[end + 1 : end + 2] in (" ", "*"))

@@ -5,7 +5,12 @@ from collections.abc import Iterable, Sequence
 from itertools import product, starmap
 from math import isclose
 
-from receiver.checks.numbers.figure import MONEY, PERCENT, Amount, Day, Figure
+from msgspec.structs import replace
+
+from receiver.checks.numbers.claims import Answer
+from receiver.checks.numbers.figure import MONEY, PERCENT, Amount, Day, Figure, Unit
+from receiver.checks.numbers.read.vocabulary import vocabulary
+from receiver.checks.numbers.sources.fields import is_identifier, is_quantity
 from receiver.checks.numbers.sources.texts import Text, keys_of
 from receiver.checks.numbers.support import Support
 
@@ -13,6 +18,10 @@ MINOR_UNITS = re.compile(r"cent|pence|minor|amount|total|price|balance|cost|fee|
 LAST_DIGITS = 4
 PHONE_DIGITS, CARD_DIGITS = 7, 10
 PADDING = re.compile(r" 0+(?=\d)")
+NAMED_UNIT = re.compile(r"(\d+) ([a-z]+)")
+GROUPED = re.compile(r"(?<![\d.,])\d{2,6}+(?:[ -]\d{2,6}+){1,7}+")
+RUN_ON_TIME = re.compile(r'(?:(?<=")|(?=0))\d{4}')
+SHORT_HASH = re.compile(r"[0-9a-f]{7,12}")
 DOTTED_PHONE = re.compile(r"(?:\d\.)?\d{3}\.\d{3}\.\d{4}|0\d(?:\.\d\d){4}")
 
 
@@ -34,6 +43,19 @@ def by_value(claim: Figure, texts: Sequence[Text]) -> Support | None:
     return None
 
 
+def regrouped(answer: Answer, texts: Sequence[Text]) -> None:
+    """Support an id that the answer writes in groups of its own: 864 2091 7735."""
+    for group in GROUPED.finditer(answer.text):
+        start, end = group.span()
+        digits = "".join(filter(str.isdigit, group[0]))
+        if len(digits) > 5 and (
+            claims := [claim for claim in answer.within(start, end) if not claim.support]
+        ):
+            support = by_spelling(Figure(start, end, digits, digits, code=f" {digits} "), texts)
+            for claim in claims:
+                claim.support = support and replace(support, way="reformatted")
+
+
 def _spellings(claim: Figure) -> list[str]:
     """As written, and as a program would write it."""
     spellings = []
@@ -49,7 +71,7 @@ def _spellings(claim: Figure) -> list[str]:
         if month and day:
             spellings.append(f"-{month:02}-{day:02}")
     for time in claim.times:
-        spellings.append(f"{time // 3600:02}:{time // 60 % 60:02}")
+        spellings += f"{time // 3600:02}:{time // 60 % 60:02}", _run_on_time(time)
     if claim.code:
         spellings.append(claim.digits[-LAST_DIGITS:])
     return spellings
@@ -94,7 +116,10 @@ def _may_be_cents(claim: Figure, figure: Figure, text: Text) -> bool:
         return False
     if figure.unit or not figure.text.isdigit():
         return False
-    return bool(MINOR_UNITS.search(text.field(figure) + text.text[figure.end : figure.end + 6]))
+    field = text.field(figure)
+    if field and claim.unit == MONEY and claim.amounts[0].step == 0.01:  # written to the cent
+        return not is_identifier(field) and not is_quantity(field)
+    return bool(MINOR_UNITS.search(field + text.text[figure.end : figure.end + 6]))
 
 
 def _same_otherwise(claim: Figure, figure: Figure, text: Text) -> bool:
@@ -104,7 +129,21 @@ def _same_otherwise(claim: Figure, figure: Figure, text: Text) -> bool:
         return True
     if claim.times and any(a in (b, b - b % 60) for a in claim.times for b in figure.times):
         return True
+    if claim.times and len(figure.text) in (4, 6) and RUN_ON_TIME.match(text.text, figure.start):
+        return figure.text[:4] in map(_run_on_time, claim.times)
+    if claim.unit and figure.code:  # the 24 hours of change_24h
+        named = NAMED_UNIT.findall(_unpadded(figure.code))
+        return any(digits == claim.digits and claim.unit in _units_named(word) for digits, word in named)
     return bool(claim.digits and figure.digits) and _same_code(claim, figure, text)
+
+
+def _run_on_time(time: int) -> str:
+    return f"{time // 3600:02}{time // 60 % 60:02}"
+
+
+def _units_named(word: str) -> list[Unit | None]:
+    """A name or a listing may shorten a unit to one letter: 30Y, 58G."""
+    return [vocabulary().units.get(name) for name in (word, f"{word}b", f"{word}r", f"{word}k", f"°{word}")]
 
 
 def same_day(claimed: Day, given: Day) -> bool:
@@ -122,6 +161,10 @@ def _same_code(claim: Figure, figure: Figure, text: Text) -> bool:
     ours, theirs = _whole_digits(claim), _whole_digits(figure)
     if ours and theirs:
         return _same_digits(ours, theirs, is_dialled=bool(claim.code or figure.code))
+    if figure.text.count(".") == 2 and figure.code and claim.text.count(".") == 1:
+        return claim.unit is None and figure.text.startswith(f"{claim.text}.")  # version 8.2, for 8.2.27
+    if len(figure.text) in (40, 64) and SHORT_HASH.fullmatch(claim.text):
+        return figure.text.startswith(claim.text)
     if claim.code and figure.code:
         if _run_on(claim).isdigit():  # letters may be left off, but 1.10.2 is not 1.10.2.1
             return claim.code in figure.code and claim.digits == figure.digits

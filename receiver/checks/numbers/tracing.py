@@ -58,6 +58,7 @@ class Tracer:
     def _restated(self) -> None:
         """In any spelling, rounded, in another unit, or counted."""
         self._quote(matching.by_value, self.evidence.readable)
+        matching.regrouped(self.answer, self.evidence.texts)
         roundings, counts = Roundings(self.answer, self.evidence), Counts(self.answer, self.evidence)
         for rank, claim in enumerate(claim for claim in self.answer.unsupported() if claim.figure.amounts):
             claim.support = roundings.support(claim.figure)

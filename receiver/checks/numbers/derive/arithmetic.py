@@ -108,7 +108,7 @@ def _may_be(term: Term, unit: Unit | None, has_money: bool, is_all: bool) -> boo
     if term.unit == QUANTITY and term.place == THIS_ANSWER:  # implied, as the 12 of "a year" is
         return False
     if unit is None:
-        return term.unit != MONEY or not has_money
+        return term.unit != MONEY or not has_money or (is_all and term.value >= 100)
     is_data = term.place.source in ("result", "context")
     if unit == MONEY:
         return term.unit is None and term.place != THIS_ANSWER and (not term.is_count or (is_all and is_data))

@@ -45,14 +45,14 @@ class Results:
         hits = self.values[bisect_left(self.values, target.low) : bisect_right(self.values, target.high)]
         return self.by_value[min(hits, key=lambda value: abs(value - target.value))] if hits else None
 
-    def chance(self, target: Target) -> float:
+    def chance(self, target: Target, is_one: bool = False) -> float:
         """The share of like numbers that other results would excuse: close to the claim, or within double."""
         width = target.high - target.low
-        shares = []
+        shares, hits = [], bisect_right(self.values, target.high) - bisect_left(self.values, target.low)
         for spread, least in ((2, 3), (1.2, 12)):
             low = min(target.value / spread, target.value - least * width)
             high = max(target.value * spread, target.value + least * width)
-            others = bisect_right(self.values, high) - bisect_left(self.values, low) - 1
+            others = bisect_right(self.values, high) - bisect_left(self.values, low) - (hits if is_one else 1)
             shares.append(max(0, others) * width / (high - low))
         return max(shares)
 

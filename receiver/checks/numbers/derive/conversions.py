@@ -1,5 +1,6 @@
 """Support a source's own value, rounded or in another unit."""
 
+import re
 from collections.abc import Iterator
 from math import log10
 
@@ -8,6 +9,7 @@ from receiver.checks.numbers.derive import cues
 from receiver.checks.numbers.derive.chance import Result, Results, Target
 from receiver.checks.numbers.figure import MONEY, PERCENT, Amount, Figure, Unit
 from receiver.checks.numbers.matching import MINOR_UNITS
+from receiver.checks.numbers.read.vocabulary import vocabulary
 from receiver.checks.numbers.sources.evidence import Evidence
 from receiver.checks.numbers.sources.fields import units_of_field
 from receiver.checks.numbers.sources.tables import Term
@@ -15,7 +17,9 @@ from receiver.checks.numbers.sources.texts import Text
 from receiver.checks.numbers.support import Support
 
 CHANCE = 0.1
-HEDGED_CHANCE = 0.5
+HEDGED_CHANCE = 0.5  # also where there is little to choose from
+FEW = 5
+IN_SCALE = re.compile(r"(?:\bin |\b[a-z]{3} |[$€£] ?)(thousand|million|billion)s\b")
 
 
 class Roundings:
@@ -29,11 +33,14 @@ class Roundings:
         results, lead = self._by_unit[figure.unit], self.answer.before(figure, 18)
         hedge = next((cue for cue in (cues.UNDER, cues.ABOUT, cues.OVER) if cue.search(lead)), None)
         hedge = hedge or (cues.OVER if self.answer.after(figure, 1) == "+" else None)
+        is_few = len(results.values) <= FEW and figure.unit != MONEY
         for amount in figure.amounts:
             for target in _targets(amount, hedge):
                 hit = results.hit(target)
                 is_exact = bool(hit and abs(abs(hit[0]) - amount.value) < amount.step * 1e-6)
-                if hit and (is_exact or results.chance(target) <= (HEDGED_CHANCE if hedge else CHANCE)):
+                if hit and (
+                    is_exact or results.chance(target) <= (HEDGED_CHANCE if hedge or is_few else CHANCE)
+                ):
                     term = hit[2][0]
                     figure.amounts = (amount,)
                     working = f"{figure.text} {'=' if is_exact else '≈'} {term.text[:40]}"
@@ -60,10 +67,15 @@ def _targets(amount: Amount, hedge: cues.Cue | None) -> Iterator[Target]:
 
 
 def _in_unit(unit: Unit | None, evidence: Evidence) -> Iterator[Result]:
-    for figure, text in evidence.figures:
-        if figure.amounts and not figure.days:
-            for value in _values(figure, text, unit):
-                yield value, "{}", (Term(value, figure.text, unit, text.place, text.span(figure)),)
+    for text in evidence.readable:
+        note = "ions" in text.text or "ands" in text.text
+        scale = note and IN_SCALE.search(text.text[:5000].lower())  # a table "in thousands"
+        for figure in text.figures():
+            for value in _values(figure, text, unit) if figure.amounts and not figure.days else ():
+                term = Term(value, figure.text, unit, text.place, text.span(figure))
+                yield value, "{}", (term,)
+                if scale and unit in (MONEY, None):
+                    yield value * vocabulary().scales[scale[1]], "{}", (term,)
 
 
 def _values(figure: Figure, text: Text, wanted: Unit | None) -> Iterator[float]:
@@ -72,12 +84,15 @@ def _values(figure: Figure, text: Text, wanted: Unit | None) -> Iterator[float]:
         yield from _measures(figure, text, wanted)
     elif figure.unit in (None, wanted) or wanted is None:
         yield from (amount.value for amount in figure.amounts)
-    if figure.unit is None and wanted == PERCENT and value < 10 and value % 1:
+    if figure.unit is None and value % 1 and value < (10 if wanted == PERCENT else 0 if wanted else 1):
         yield value * 100
-    elif (
-        figure.unit is None and wanted == MONEY and value >= 10_000 and MINOR_UNITS.search(text.field(figure))
-    ):
+    elif wanted == PERCENT and text.text.startswith((" bp", "bp"), figure.end):
         yield value / 100
+    elif figure.unit is None and wanted == MONEY and value >= 10_000:
+        if "micros" in (field := text.field(figure)).lower():
+            yield value / 1e6
+        elif MINOR_UNITS.search(field):
+            yield value / 100
 
 
 def _measures(figure: Figure, text: Text, wanted: Unit) -> Iterator[float]:

@@ -8,8 +8,8 @@ from operator import ge, gt, lt
 
 from receiver.checks.numbers.claims import Answer
 from receiver.checks.numbers.derive import cues
-from receiver.checks.numbers.figure import Figure
-from receiver.checks.numbers.read.vocabulary import DAY
+from receiver.checks.numbers.figure import Figure, Unit
+from receiver.checks.numbers.read.vocabulary import DAY, MONTH, WEEK
 from receiver.checks.numbers.sources.evidence import Evidence
 from receiver.checks.numbers.sources.tables import Table, columns_of
 from receiver.checks.numbers.support import THIS_ANSWER, Place, Support
@@ -18,6 +18,13 @@ ITEM = re.compile(r"^( *)([-*•+]|[#* ]*\d\d?[.)]|\|(?![-: ]+\|)|#+|\*\*)", re.
 ENUMERATION = re.compile(r"[^.\n:]{1,400}")
 NOUN = re.compile(r"[^\W\d_]{3,}")
 FEW_COUNTS = 4
+# Counts that go without saying, where the whole is spoken of.
+CALENDAR: dict[tuple[float, Unit | None], tuple[str, cues.Cue]] = {
+    (12, MONTH): ("months of a year", cues.YEARLY),
+    (52, WEEK): ("weeks of a year", cues.YEARLY),
+    (365, DAY): ("days of a year", cues.YEARLY),
+    (7, DAY): ("days of a week", cues.IMPLIED[7]),
+}
 
 Count = tuple[int, str, Place]  # how many, of what, and where
 
@@ -35,6 +42,12 @@ class Counts:
 
     def support(self, figure: Figure) -> Support | None:
         value, step = figure.amounts[0]
+        if known := CALENDAR.get((value, figure.unit)):
+            wording = (
+                f"{self.evidence.asked} {self.answer.before(figure, 200)} {self.answer.after(figure, 100)}"
+            )
+            if known[1].search(wording):
+                return Support(THIS_ANSWER, "count", working=f"{figure.text} = the {known[0]}")
         if step != 1 or (figure.unit and figure.unit.size != DAY.size):  # there may be a row for each day
             return None
         after = self.answer.after(figure, 30).partition("\n")[0]
@@ -47,6 +60,8 @@ class Counts:
         stems = [stem for word in words if len(stem := word[:5].rstrip("s")) > 3]
         is_plain = not figure.unit and len(self._by_size.keys() - {0, 1}) <= FEW_COUNTS
         for _, what, place in self._by_size.get(value, ())[:50]:
+            if " is not " in what and not cues.NEGATION.search(f"{self.evidence.asked} {lead} {after}"):
+                continue
             if is_plain or any(stem in what.lower() for stem in stems):
                 return Support(place, "count", working=f"{figure.text} = the number of {what}")
         return self._past_a_threshold(figure) if is_plain else None

@@ -36,6 +36,11 @@ CHANGE = Cue(
     "change increase decrease up down grow grew rose rise fell drop more less higher lower off sav discount "
     "gestiegen gesunken wachstum hausse baisse aument crec cresc"
 )
+YEARLY = Cue("year annual jahr jährlich an\\b année annuel año anual ano\\b anno jaar")
+NEGATION = Cue(
+    "no other remain still left rest open pending outstanding un in(?:complete|active) \\w+n't active need "
+    "nicht noch offen pas encore sin aún não ainda non ancora niet nog"
+)
 # Factors that go without saying.
 IMPLIED = {
     2: Cue("half double twice both round hälfte doppelt moitié mitad doble metade dobro metà doppio helft"),

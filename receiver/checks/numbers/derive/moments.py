@@ -103,6 +103,13 @@ class Moments:
         return times if len(times) <= FEW else []
 
     @cached_property
+    def clock_fields(self) -> list[tuple[Term, Term | None]]:
+        """A time kept as an hour and a minute, as n8n's Schedule Trigger keeps it."""
+        rows = (row for table in self.evidence.tables for row in table.rows)
+        fields = ({words_of(name)[-1:]: term for name, term in row.terms.items()} for row in rows)
+        return [(row["hour",], row.get(("minute",))) for row in fields if ("hour",) in row]
+
+    @cached_property
     def lengths(self) -> list[Term]:
         lengths = {}
         for figure, text in self.evidence.figures:

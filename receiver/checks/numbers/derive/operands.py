@@ -116,6 +116,33 @@ class Data:
         self.answer, self.evidence = answer, evidence
         self.tables = [table for table in evidence.tables if any(row.terms for row in table.rows)]
         self.rows = [row for table in self.tables for row in table.rows if row.terms]
+        self._from_cents()
+
+    def _from_cents(self) -> None:
+        """A result of which the answer quotes one amount as cents has the others in cents too."""
+        quoted = (
+            claim for claim in self.answer.claims if claim.support and claim.support.way == "reformatted"
+        )
+        cents = {
+            (claim.support.place, round(claim.figure.amounts[0].value * 100))
+            for claim in quoted
+            if claim.support and claim.figure.unit == MONEY
+        }
+        places = {
+            term.place
+            for row in self.rows
+            for term in row.terms.values()
+            if (term.place, term.value) in cents
+        }
+        for row in self.rows if places else ():
+            for name, term in row.terms.items():
+                if (
+                    term.place in places
+                    and term.unit in (MONEY, None)
+                    and term.value >= 100
+                    and term.text.isdigit()
+                ):
+                    row.terms[name] = Term(term.value / 100, f"{term.value / 100:.2f}", MONEY, term.place)
 
     def pools(self, index: int) -> Iterator[Pool]:
         figure = self.answer.claims[index].figure
@@ -130,11 +157,12 @@ class Data:
         # Where the sources hold only a few numbers, any of them.
         everything = distinct(self._everything, near)
         if self._everything and len(everything) <= HANDFUL:
-            yield Pool([distinct(everything, implied)], AMONG_FEW, 2.5, is_all_there_is=True)
+            trust = 2.5 if len(everything) > 3 else 6
+            yield Pool([distinct(everything, implied)], AMONG_FEW, trust, is_all_there_is=True)
         elif self._everything:
             yield Pool([everything], ANY, 0.3 * unshown)
         yield Pool(_paired(implied, distinct(closest, self._everything[:HANDFUL])), BY_FACTOR, 1)
-        yield Pool([self._totals], AS_GIVEN, 1)
+        yield Pool([self._totals], AS_GIVEN, 1 if len(self._totals) > 2 else 3)
 
         # The rows that the conversation cites by their ids.
         columns = columns_of(cited[-4:])

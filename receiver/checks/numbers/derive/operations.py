@@ -197,7 +197,12 @@ ANY = (
     Operation(multiples, cues.PRODUCT, 0.1, 0.05),
     Operation(bills, cues.TOTAL, 0.05, 0.02),
 )
-AMONG_FEW = (*ANY, Operation(chains, None, 0.05, 0.05))
+AMONG_FEW = (
+    *ANY,
+    Operation(quotients, None, 0.25, 0.25),
+    Operation(bills, None, 0.1, 0.1),
+    Operation(chains, None, 0.05, 0.05),
+)
 # A percentage is worked out from amounts, or from other percentages.
 TO_PERCENT = (
     Operation(changes, cues.CHANGE, 1, 0.3),

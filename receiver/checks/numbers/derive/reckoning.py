@@ -109,6 +109,9 @@ class Reckoning:
     def _time(self) -> Support | None:
         """A start or an end; or no time of day at all, as in a track that is 4:05 long."""
         figure, found = self.figure, dict[float, Result]()
+        for hour, minute in self.moments.clock_fields:
+            if hour.value * 3600 + (minute.value * 60 if minute else 0) in figure.times:
+                return Support(hour.place, "reformatted", working=f"{figure.text} = hour {hour.text}")
         for length in self._lengths():
             assert length.unit
             if length.unit in (SECOND, MINUTE) and length.value * 60 in figure.times:
@@ -125,18 +128,20 @@ class Reckoning:
     def _span(self) -> Support | None:
         moments, target = self.moments, Target.around(self.figure.amounts[0])
         stamps = [replace(term, value=at.timestamp()) for at, term, _ in moments.instants]
+        given = [day for day in moments.days if day.place.source != "date"]
         said = moments.days_of(self._near(before=20))
         for unit in [self.figure.unit] if self.figure.unit else [DAY, YEAR]:
             for chance, spans in (
                 (CHANCE, _between_days(combinations(moments.days_of(self._near()), 2), unit)),
                 (CHANCE, _between_times(times_of(self._near()), unit)),
                 (CHANCE, _between_days(((day, moments.today) for day in said), unit)),
-                (CHANCE, _between_days(combinations(moments.days, 2), unit)),
+                (CHANCE, _between_days(combinations(given, 2), unit)),
+                (CHANCE, _between_days(((day, moments.today) for day in given), unit)),
                 (UNSAID_CHANCE, _between_times(moments.times, unit)),
                 (UNSAID_CHANCE, _between_instants(stamps if len(stamps) <= FEW else [], unit)),
             ):
                 results = Results(spans)
-                if (hit := results.hit(target)) and results.chance(target) <= (
+                if (hit := results.hit(target)) and results.chance(target, True) <= (
                     chance if _is_exact(hit, target) else chance / 4
                 ):
                     return worked_out(self.figure.text, hit)

@@ -20,6 +20,8 @@ DIGITS = re.compile(
 LOOK_AHEAD = 40
 MOST_FIGURES = 10_000  # in one text
 RANGE = re.compile(r" ?[-–~] ?[$€£]?| (?:to|bis|à|a|tot) [$€£]?")
+BY = re.compile(r" ?[×x] ?| by ")
+DOTTED_TIME = re.compile(r"([01]?\d|2[0-3])\.([0-5]\d)")
 AND = re.compile(r" \w+ (?:(?:and|und|et|y|con|e|en) )?")
 COUNTED = re.compile(r" (?!on |daily|every |from )\w")
 
@@ -77,7 +79,7 @@ def read_digits(text: str, start: int, stop: int) -> list[Figure]:
         if last and figure.start - last.end < 8 and last.amounts and figure.amounts:
             ranges.append((last, figure))
         last, start = figure, figure.end
-    for low, high in ranges:
+    for low, high in reversed(ranges):
         _as_range(low, high, text)
     return figures
 
@@ -99,8 +101,12 @@ def _other_than_amounts(text: str, digits: re.Match[str], previous: Figure | Non
 
 def _as_range(low: Figure, high: Figure, text: str) -> None:
     """The two ends share what is written once: $40–55k, 10-15%. With nothing, 9 to 5 may be hours."""
+    if high.unit and high.unit.dimension == "length" and BY.fullmatch(text, low.end, high.start):
+        low.unit = low.unit or high.unit  # 42 × 30 cm
     if not RANGE.fullmatch(text, low.end, high.start):
         return
+    if low.times and not high.unit and (time := DOTTED_TIME.fullmatch(high.text)):
+        high.times = (int(time[1]) * 3600 + int(time[2]) * 60,)
     first, last = low.amounts[0], high.amounts[-1]
     if high.text[-1].isalpha() and low.text[-1].isdigit() and 0 < first.value < last.value:
         scale = high.amounts[0].value / last.value

@@ -22,10 +22,14 @@ LIST_GOES_ON = re.compile(r"\]|,[^\W\d]")
 WORD = r"(?:[\u0900-\u0963]+|[^\W\d_]+)"
 WORD_AFTER = re.compile(
     rf"\**[ -]?(?:de |business |working |calendar )?"
-    rf"([$€£¥₹₽₩₺₴₪₫](?!\d)|[%円元원日天泊秒]|時間|週間|小时|分钟?|[ヶか个]月|° ?[CF]|{WORD})"
+    rf"([$€£¥₹₽₩₺₴₪₫](?!\d)|[%¢円元원日天泊秒吨]|公[里斤]|時間|週間|小时|分钟?|[ヶか个]月|° ?[CF]|{WORD})"
 )
 CURRENCY_BEFORE = re.compile(r"(?:[$€£¥₹₽₩₺₴₪₱₦฿]|\b(?:[A-Z]{3}|Rs|Rp|kr)\.?)(?=[ (+-]{0,2}\Z)")
 NEXT_IN_DURATION = re.compile(r"\.?,? ?(?:and |und |et |y |e |en )?(?=\d)")
+# 55:22 and 3m 24s. A time of day has been read before this is tried.
+STOPWATCH = re.compile(
+    r"(?P<minutes>\d\d?)(?::(?P<after_colon>[0-5]\d)(?![:\d])|m ?(?P<after_m>[0-5]?\d)(?=s\b))"
+)
 ISO_DURATION = re.compile(
     r"P(?=T?\d)(?:(\d{1,4})D)?(?:T(?=\d)(?:(\d{1,4})H)?(?:(\d{1,4})M)?(?:(\d{1,6})S)?)?(?<=[DHMS])\b"
 )
@@ -37,6 +41,9 @@ STEPS = [1 / 10**places for places in range(21)]
 
 
 def read_amount(text: str, at: int) -> Figure:
+    if watch := STOPWATCH.match(text, at):
+        seconds = int(watch["minutes"]) * 60 + int(watch["after_colon"] or watch["after_m"])
+        return Figure(*watch.span(), watch[0], str(seconds), (Amount(seconds, 1),), SECOND)
     figure = read_numeral(text, at)
     if figure.amounts:
         read_surroundings(text, figure)
@@ -52,7 +59,7 @@ def read_numeral(text: str, at: int, stop: int = sys.maxsize) -> Figure:
     start, end, before = at, numeral.end(), text[at - 1 : at]
     if grouped:
         whole, fraction = "".join(filter(str.isdigit, grouped)), decimals
-    elif before == "." and not fraction and text[at - 2 : at - 1] in " $(":
+    elif before == "." and not fraction and text[at - 2 : at - 1] in " $(\n\t:":
         start, whole, fraction = at - 1, "", whole  # .75
     written, digits = text[start:end], whole + fraction
     if len(whole) > MOST_DIGITS:

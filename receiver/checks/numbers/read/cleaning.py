@@ -5,6 +5,7 @@ import string
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import takewhile
 from operator import itemgetter
 
 from receiver.checks.numbers.figure import Figure
@@ -20,6 +21,10 @@ BLOB = b"\1" * 76  # one line of base64 in an email
 BLOB_ALPHABET = bytes(chr(byte) in string.ascii_letters + string.digits + "+/_-" for byte in range(256))
 ESCAPE = re.compile(r"\\\\{0,7}u([0-9a-fA-F]{4})")
 MESSAGE_LOG = re.compile(r'messageLog(\\*)"\s*:.*?(?=(?<!\\)\1"observation\1"|\Z)', re.DOTALL)
+CSV = re.compile(
+    r'(?<![^\n"])[^\W\d][\w ()%/.-]{0,60}+(?:,[^\W\d][\w ()%/.-]{0,60}+){1,200}+\r?(?:\n[^\n,]*+,.*+)++'
+)
+CELL_END = re.compile(r'"[^"]*+"|,')
 
 Shifts = Sequence[tuple[int, int]]  # from this offset on, the stored text is this much further along
 
@@ -28,6 +33,10 @@ def clean(text: str) -> str:
     """Keep the length, so that offsets hold."""
     if not text.isascii():
         text = FOREIGN.sub(lambda mark: MARKS.get(mark[0]) or str(unicodedata.decimal(mark[0])), text)
+    if "&" in text:
+        text = text.replace("&nbsp;", "      ")
+    if "\n" in text and "," in text:
+        text = CSV.sub(_with_tabs, text)
     # Searching a mask of the text is some fifty times quicker than a regular expression.
     if len(text) >= len(BLOB) and BLOB in (mask := text.encode("ascii", "replace").translate(BLOB_ALPHABET)):
         return _without_blobs(text, mask + b"\0")
@@ -60,6 +69,15 @@ def stored_span(figure: Figure, shifts: Shifts) -> tuple[int, int]:
         return start, end
     first, last = (bisect_right(shifts, offset, key=itemgetter(0)) - 1 for offset in (start, end))
     return start + shifts[first][1], end + shifts[last][1]
+
+
+def _with_tabs(table: re.Match[str]) -> str:
+    """The commas of a CSV table are no decimal marks. It ends at the first line with other columns."""
+    lines = [
+        CELL_END.sub(lambda mark: "\t" if mark[0] == "," else mark[0], line) for line in table[0].split("\n")
+    ]
+    rows = list(takewhile(lambda line: line.count("\t") == lines[0].count("\t"), lines))
+    return (kept := "\n".join(rows)) + table[0][len(kept) :]
 
 
 def _without_blobs(text: str, mask: bytes) -> str:

@@ -26,7 +26,7 @@ DIGIT_GROUPS = re.compile(
     re.VERBOSE,
 )
 ACCOUNT = re.compile(r"[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: \d{1,3})?\b")  # an IBAN, in groups of four
-VERSION = re.compile(r"\d+\.\d")
+VERSION = re.compile(r"(?<=[vV])(?<![A-Za-z][vV])\d+\.\d|(?<=[-_])\d+\.\d+\.\d")
 RUNS = re.compile(r"[a-z]+|\d+")
 
 
@@ -37,7 +37,7 @@ def read_code(text: str, at: int, floor: int) -> Figure | None:
         before = text[max(floor, at - 60) : at]
         letters = before[len(before.rstrip(TOKEN_CHARACTERS)) :].rpartition("--")[2]
         start -= len(letters.lstrip("_-"))
-    if text[start:at] in ("v", "V") and VERSION.match(text, at):
+    if start < at and VERSION.match(text, at):
         start = at
     if start == at and (groups := DIGIT_GROUPS.match(text, at)):
         figure = _code(text, at - (text[at - 1 : at] in ("+", "(")), groups.end())

@@ -11,7 +11,7 @@ from receiver.checks.numbers.read.vocabulary import vocabulary
 
 TIMESTAMP = re.compile(
     r"""(?: (?:19|20)\d\d ([-/.]) \d\d? \1 \d\d? | (?:19|20)\d{6}(?=T\d{6}) ) (?![\d]|-\d{3})
-        (?: (?:T|[ ](?=\d\d:\d\d:))
+        (?: (?:T|[ ](?=\d\d:\d\d))
             (?P<time> \d\d:?\d\d (?::?\d\d(?:\.\d+)?)? (?:Z|[+-]\d\d:?\d\d)? ) (?![ ]?[AaPp][Mm]) )?""",
     re.VERBOSE,
 )
@@ -19,7 +19,7 @@ IN_DIGITS = re.compile(
     r"""(?: (?P<a>\d\d?) (?P<mark>[./-]|\.[ ](?=\d\d?\.[ ]\d{4})) (?P<b>\d\d?)
             (?P=mark) (?P<year>(?:19|20)?\d\d) (?![./-]\d)
           | (?P<c>\d\d?) / (?P<d>(?:20)?\d\d?) (?!/)
-          | (?P<day>\d\d)\.(?P<month>\d\d)\.(?=[ ][a-z])
+          | (?P<day>\d\d)\.(?P<month>\d\d)\.(?=[ ][a-z]|[,)])
           | (?P<y>(?:19|20)\d\d)-(?P<m>0\d|1[0-2])(?!-)
         ) (?!\d|[.,]\d)
       | (?:(?P<nen>\d{4})[年년][ ]?)? (?P<gatsu>\d\d?)[月월] (?:[ ]?(?P<nichi>\d\d?)[日号일])?""",
@@ -90,6 +90,8 @@ def _in_digits(match: re.Match[str]) -> list[Figure]:
         figures = _date(text, start, end, [Day(None, a, b), Day(None, b, a), *expiry])
         for figure in figures:
             figure.parts = split(text, start, end)  # or a score, a fraction, or a card's two fields
+            if a < b and b in (2, 3, 4, 8, 16):
+                figure.amounts = (Amount(a / b, 0.01),)
             if match["c"][0] == "0" or b > 12:
                 figure.parts[1].amounts = (Amount(b, 1), Amount(2000 + b % 100, 1))
         return figures
@@ -117,7 +119,9 @@ def _day_first(text: str, at: int) -> list[Figure]:
 def _month_first(text: str, at: int) -> list[Figure]:
     if text[at - 1 : at] != " ":
         return []
-    lead = text[max(0, at - 20) : at - 1].removesuffix(" de").removesuffix(" del").removesuffix(" the")
+    lead = (
+        text[max(0, at - 20) : at].rstrip(" ").removesuffix(" de").removesuffix(" del").removesuffix(" the")
+    )
     backwards = LAST_WORD.match(lead[::-1])  # a search from the front costs ten times as much
     word = backwards[0][::-1] if backwards else ""
     month = _month(word.rstrip(".,"), certain=False)

@@ -7,7 +7,7 @@ from receiver.checks.numbers.read.vocabulary import HOUR, MINUTE
 
 MORNING = r"a\.m\.?|am\b(?! \d| (?-i:[A-Z][a-z]+(?:tag|woch))\b)|in the morning|de la mañana|du matin|da manhã|صباح\w*"
 LATER = (
-    r"p\.m\.?|pm\b|tonight|at night|(?:in the|this) (?:afternoon|evening)|de la (?:tarde|noche)"
+    r"p\.m\.?|pm\b|(?<=12 )noon|tonight|at night|(?:in the|this) (?:afternoon|evening)|de la (?:tarde|noche)"
     r"|du soir|da (?:tarde|noite)|مساء\w*"
 )
 TIME = re.compile(
@@ -16,11 +16,12 @@ TIME = re.compile(
           | (?P<h>[ ]?h[ ]?|u)(?P<after_h>[0-5]\d) (?![\d]|[ ]?m)
           | [ ]?[時点點时시](?!間|间|간) (?: [ ]?(?P<fun>[0-5]?\d)[分분] | (?P<half>半) )?
           | (?:\.(?P<after_stop>[0-5]\d))?
-            (?= (?: (?:[ ]?[-–][ ]?|[ ](?:to|and|or|bis|tot)[ ]) \d\d?(?:[:.]\d\d)? )?
+            (?= (?: (?:[ ]?[-–][ ]?|[ ](?:to|and|or|bis|und|tot|en)[ ]) \d\d?(?:[:.]\d\d)? )?
                 [ ]?(?:{MORNING}|{LATER}|uhr\b|uur\b|o'clock) ) )
         (?: [ ]?(?:(?P<morning>{MORNING})|(?P<later>{LATER})) )?""",
     re.VERBOSE | re.IGNORECASE,
 )
+CRON = re.compile(r"([0-5]?\d) ([01]?\d|2[0-3])(?= [*\d,]+ \* [*\w])")
 LATER_AHEAD = re.compile(rf"(?: ?[-–] ?| \w{{2,5}} )\d\d?(?:[:.]\d\d)? ?(?:{LATER})", re.IGNORECASE)
 LATER_BEFORE = ("午後", "下午", "晚上", "오후", "오후 ")
 AT = (
@@ -40,6 +41,8 @@ AT = (
     "pukul ",
 )
 ON_THE = (" dia ", " día ", " el ", " le ", " am ", " il ", " den ")
+BEFORE_DAY = (" am ", " vom ", " zum ", " bis ", " den ")
+DAY_AND_MONTH = re.compile(r"([0-3]?\d)\.(0?[1-9]|1[0-2])\.")
 COMPACT_DATE = re.compile(r"(20[0-4]\d)(0[1-9]|1[0-2])([0-2]\d|3[01])")
 AROUND_THE_HOUR = {
     "half past ": 30,
@@ -54,6 +57,8 @@ ORDINAL = ("st", "nd", "rd", "th", "日", "号")
 
 
 def read_time(text: str, at: int) -> Figure | None:
+    if cron := CRON.match(text, at):
+        return Figure(*cron.span(), cron[0], times=(int(cron[2]) * 3600 + int(cron[1]) * 60,))
     match = TIME.match(text, at)
     if not match:
         return None
@@ -95,6 +100,8 @@ def add_calendar_readings(text: str, figure: Figure) -> None:
             hours = (hour, hour + 12) if hour < 12 and figure.unit is None else (hour,)
             figure.times = [h * 3600 + minute * 60 for h in hours]
     if not figure.text.isdigit():
+        if text.endswith(BEFORE_DAY, 0, figure.start) and (day := DAY_AND_MONTH.match(text, figure.start)):
+            figure.days = (Day(None, int(day[2]), int(day[1])),)
         return
     if value <= 31 and (text.startswith(ORDINAL, figure.end) or text.endswith(ON_THE, 0, figure.start)):
         figure.days = (Day(None, None, int(value)),)

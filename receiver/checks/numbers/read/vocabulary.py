@@ -8,7 +8,7 @@ from functools import cache
 from receiver.checks.numbers.figure import MONEY, PERCENT, Unit
 
 # Where two languages share a word, as with "billion", the earlier one has it.
-LANGUAGES = "en de fr es pt it nl da sv no pl cs ro tr id ru uk el ar hi".split()  # noqa: SIM905
+LANGUAGES = "en de fr es pt it nl da sv no pl cs ro tr id ru uk el ar hi vi".split()  # noqa: SIM905
 
 SECOND, MINUTE, HOUR, DAY = (Unit("time", size) for size in (1, 60, 3600, 86400))
 WEEK, MONTH, YEAR = (Unit("time", days * DAY.size) for days in (7, 365 / 12, 365))
@@ -28,14 +28,16 @@ UNITS = {
     "length-millimeter": (Unit("length", 0.001), "mm"),
     "length-centimeter": (Unit("length", 0.01), "cm"),
     "length-meter": (Unit("length"), "m metres"),
-    "length-kilometer": (Unit("length", 1000), "km kilometres км"),
+    "length-kilometer": (Unit("length", 1000), "km kilometres км 公里"),
     "length-inch": (Unit("length", 0.0254), ""),
     "length-foot": (Unit("length", 0.3048), "ft"),
     "length-mile": (Unit("length", 1609.344), "mi"),
+    "area-hectare": (Unit("area", 1e4), ""),
+    "mass-microgram": (Unit("mass", 1e-6), "mcg µg"),
     "mass-milligram": (Unit("mass", 0.001), "mg"),
     "mass-gram": (Unit("mass"), "g"),
-    "mass-kilogram": (Unit("mass", 1000), "kg kilo kilos кг"),
-    "mass-tonne": (Unit("mass", 1e6), "t tonne tonnes"),
+    "mass-kilogram": (Unit("mass", 1000), "kg kilo kilos кг 公斤"),
+    "mass-tonne": (Unit("mass", 1e6), "t tonne tonnes tonnen tonnellate toneladas 吨"),
     "volume-milliliter": (Unit("volume", 0.001), "ml"),
     "volume-liter": (Unit("volume"), "l litre litres"),
     "digital-byte": (Unit("data"), ""),
@@ -50,6 +52,14 @@ OTHER_UNITS = {
     "pounds yen rupees reais pesos dólares francs franken руб рублей ريال درهم",
     Unit("mass", 453.59237): "lb lbs",
     Unit("mass", 28.349523): "oz",
+    Unit("area"): "m² m2 sqm qm",
+    Unit("area", 1e6): "km² km2",
+    Unit("area", 0.09290304): "ft² sqft",
+    Unit("area", 4046.8564): "acre acres",
+    Unit("bandwidth"): "bps",
+    Unit("bandwidth", 1e3): "kbps",
+    Unit("bandwidth", 1e6): "mbps",
+    Unit("bandwidth", 1e9): "gbps",
     Unit("energy"): "wh",
     Unit("energy", 1e3): "kwh",
     Unit("energy", 1e6): "mwh",
@@ -59,11 +69,11 @@ OTHER_UNITS = {
     FAHRENHEIT: "°f fahrenheit",
 }
 # These count only when they touch the number, and in this letter case: 5m may be metres too.
-SCALE_LETTERS = {"k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "MM": 1e6, "B": 1e9, "b": 1e9, "T": 1e12}
-CENTS = ("cents", "pence", "centimes", "centavos")
+SCALE_LETTERS = {"k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "MM": 1e6, "B": 1e9, "b": 1e9, "T": 1e12, "p": 0.01}
+CENTS = ("cents", "cent", "¢", "ct", "pence", "centimes", "centavos", "céntimos")
 OTHER_SCALES = {
     "dozen": 12, "hundred": 1e2, "lakh": 1e5, "lakhs": 1e5, "crore": 1e7, "crores": 1e7,
-    "mn": 1e6, "bn": 1e9, "tn": 1e12, **dict.fromkeys(CENTS, 0.01),
+    "basis": 0.01, "mn": 1e6, "bn": 1e9, "tn": 1e12, **dict.fromkeys(CENTS, 0.01),
 }  # fmt: skip
 
 # A scale or unit in one language, and an everyday word in a commoner one.
@@ -135,7 +145,7 @@ def _learn_measures(known: Vocabulary, language: str) -> None:
         for name, (unit, _) in UNITS.items():
             for word in _word_after(format_unit(count, name, "long", locale=language), count):
                 known.units.setdefault(word, unit)
-        for scale in (1e3, 1e6, 1e9, 1e12):
+        for scale in (1e3, 1e5, 1e6, 1e7, 1e9, 1e12):
             for length in ("long", "short"):
                 written = format_compact_decimal(count * scale, format_type=length, locale=language)
                 for word in _word_after(written, count):

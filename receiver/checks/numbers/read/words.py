@@ -12,6 +12,7 @@ from receiver.checks.language import WORDS, language_of, words_in
 from receiver.checks.numbers.figure import Amount, Day, Figure
 from receiver.checks.numbers.read.amounts import read_surroundings
 from receiver.checks.numbers.read.times import spoken_times
+from receiver.checks.numbers.read.vocabulary import vocabulary
 
 CLAUSE = re.compile(r'[^\n.,;:!?"()\d]{3,}')
 WORD = re.compile(r"\w+(?:-\w+)*")
@@ -76,19 +77,32 @@ def _figure(text: str, start: int, end: int, value: float, step: float = 1.0) ->
 
 @lru_cache(maxsize=8192)
 def _may_be_numeral(word: str) -> bool:
+    word = word.replace("-", " ")
     return any(alpha2digit(word, language, 0) != word for language in WORDS)
+
+
+def _has_numeral(text: str, language: str) -> bool:
+    text = text.replace("-", " ")
+    return bool(alpha2digit(text, language, 2) != text)
 
 
 def _spelled(text: str) -> Iterator[Figure]:
     language = language_of(text)
     # text2num gives places only for tokens made in Python, so first let it say where it sees a number.
-    if alpha2digit(text, language, 2) == text:
+    if not _has_numeral(text, language):
         return
     for clause in CLAUSE.finditer(text):
-        if alpha2digit(clause[0], language, 2) != clause[0]:
-            yield from _in_clause(
-                text, [Word(word) for word in WORD.finditer(text, *clause.span())], language
-            )
+        if _has_numeral(clause[0], language):
+            yield from _in_clause(text, [*_words(text, *clause.span())], language)
+
+
+def _words(text: str, start: int, end: int) -> Iterator[Word]:
+    for word in WORD.finditer(text, start, end):
+        head, _, tail = word[0].rpartition("-")
+        # The fifteen of "fifteen-year" is a word, and the twenty of "twenty-five" is not.
+        is_two = head and tail.lower() in vocabulary().units and not _may_be_numeral(tail.lower())
+        parts = WORD.finditer(text, word.start(), word.start() + len(head)) if is_two else (word,)
+        yield from map(Word, parts)
 
 
 def _in_clause(text: str, words: list[Word], language: str) -> Iterator[Figure]:

@@ -6,11 +6,12 @@ from functools import lru_cache
 from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, Unit
 from receiver.checks.numbers.read.vocabulary import CELSIUS, FAHRENHEIT, vocabulary
 
-WORD = re.compile(r"[A-Z]?[a-zà-ÿ]+|[A-Z]+")
-IDENTIFIERS = {"id", "ids", "uid", "zip", "phone", "year", "code", "sku", "four", "last", "number", "version"}
+WORD = re.compile(r"k?m2|[A-Z]?[a-zà-ÿ]+|[A-Z]+")
+IDENTIFIERS = {"id", "ids", "uid", "zip", "phone", "year", "code", "sku", "four", "number", "version"}
 SETTINGS = {"limit", "page", "offset", "top", "max", "size", "results", "timeout", "first", "take", "k", "n"}
 PRICES = {"price", "prices", "amount", "cost", "fee", "balance", "fare", "paid", "preis", "prix", "precio"}
 QUANTITIES = {"qty", "quantity", "units", "hours", "nights", "menge", "anzahl", "cantidad", "quantité"}
+PERIODS = {"hour", "hourly", "day", "daily", "night", "nightly"}
 RATES = {
     "percent",
     "percentage",
@@ -33,9 +34,10 @@ RATES = {
 # The units that APIs use when the name gives only the dimension.
 USUAL_UNITS = {
     **dict.fromkeys(("duration", "time", "elapsed", "uptime", "ttl", "latency", "eta"), ("ms", "s", "min")),
-    **dict.fromkeys(("distance", "length", "height", "width"), ("mm", "cm", "m")),
-    **dict.fromkeys(("size", "storage", "quota", "memory"), ("bytes",)),
-    **dict.fromkeys(("expires", "timeout", "interval", "delay"), ("ms", "s")),
+    **dict.fromkeys(("distance", "height", "width"), ("mm", "cm", "m")),
+    "length": ("mm", "cm", "m", "s", "bytes"),
+    **dict.fromkeys(("size", "storage", "quota", "memory", "disk", "used", "free"), ("bytes",)),
+    **dict.fromkeys(("expires", "timeout", "interval", "delay", "retry", "wait", "idle"), ("ms", "s")),
     "weight": ("g", "kg"),
 }
 
@@ -48,7 +50,8 @@ def words_of(name: str) -> tuple[str, ...]:
 @lru_cache(maxsize=1024)
 def is_identifier(name: str) -> bool:
     words = words_of(name)
-    return not IDENTIFIERS.isdisjoint(words[-1:]) and "per" not in words  # fee_per_year
+    is_named = not IDENTIFIERS.isdisjoint(words[-1:]) and "per" not in words  # but not fee_per_year
+    return is_named or name.replace("_", "").lower().endswith("last4")
 
 
 def is_setting(name: str) -> bool:
@@ -64,6 +67,8 @@ def is_quantity(name: str) -> bool:
 def kinds_of_field(name: str) -> tuple[Unit | None, ...]:
     """What it may hold as an operand. A discount may be a sum of money or a percentage."""
     words = words_of(name)
+    if "rate" in words and not PERIODS.isdisjoint(words):
+        return (MONEY,)
     if not RATES.isdisjoint(words):
         return (PERCENT,) if words[-1] in ("percent", "pct") or words[0] == "percent" else (None, PERCENT)
     if is_quantity(name):

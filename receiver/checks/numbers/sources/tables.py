@@ -22,6 +22,9 @@ from receiver.checks.payload import DEEPEST, decoded
 MOST_ROWS, MOST_CELLS = 500, 60
 LONGEST_CELL = 24
 MOST_TITLES = 5  # lines above a table
+CAPITALS = re.compile(r"[A-Z_-]{2,}+(?: ++[A-Z_-]{2,}+)++\s*")
+ENUMERATION = re.compile(r"\b(\w{1,30}+): ((?:[^,.:\n]{1,30}+, ){2,}+[^,.:\n]{1,60})")  # Sizes: S, M and L
+ITEM_END = re.compile(r",? and |, ")
 SEPARATOR = re.compile(r"[|\t]|[;,](?=[^\s\d])")
 AMOUNT_CELL = re.compile(r"\W*(?:[A-Z]{3} ?|[A-Z]{1,2}\$)?\W*\d[\d.,' \u00a0\u202f]*\D*")
 DIGIT = re.compile(r"\d")
@@ -104,7 +107,7 @@ def _tables(value: object, name: str, place: Place, depth: int) -> Iterator[Tabl
     if not depth or name == "messageLog":
         return
     if isinstance(value, str):
-        if "\n" in value or (" " in value and DIGIT.search(value)):
+        if "\n" in value or (" " in value and DIGIT.search(value)) or value.count(", ") > 1:
             yield from _of_prose(value, name, place)
     elif isinstance(value, dict) and not _is_keyed_list(value):
         yield Table(name, [_row(value.items(), place)], place)
@@ -213,6 +216,8 @@ def _of_prose(prose: str, name: str, place: Place) -> Iterator[Table]:
         figures = filter(is_operand, read_digits(sentence, 0, len(sentence)))
         if terms := {str(index): term_of(figure, place) for index, figure in enumerate(figures)}:
             rows.append(Row({"": sentence[:200]}, terms))
+    for items in islice(ENUMERATION.finditer(prose, 0, 5000), 3):
+        yield Table(f"{name} {items[1]}", [], place, len(ITEM_END.findall(items[2])) + 1)
     listed = [line for line in lines if line.lstrip()[0] in "-*•123456789"]
     if rows or len(lines) > 1:
         yield Table(name, rows, place, len(listed or lines) if len(lines) > 1 else None)
@@ -220,6 +225,8 @@ def _of_prose(prose: str, name: str, place: Place) -> Iterator[Table]:
 
 def _grid(lines: list[str]) -> tuple[list[list[str]], list[str]]:
     """The cells of a table with a header, and the lines around it."""
+    if lines and CAPITALS.fullmatch(lines[0]):  # as a command lists things
+        lines = ["\t".join(line.split(None, len(lines[0].split()) - 1)) for line in lines]
     for start, header in enumerate(lines[:MOST_TITLES]):
         if (mark := SEPARATOR.search(header)) and not header.rstrip().endswith("."):
             end = next((at for at in range(start, len(lines)) if mark[0] not in lines[at]), len(lines))

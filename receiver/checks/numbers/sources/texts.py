@@ -17,6 +17,7 @@ READ_WHOLE = 200_000  # characters for each run; beyond them, a number is found 
 FIGURE_COST = 20
 LONG, MANY_QUESTIONS = 2000, 20
 DIGIT_RUN = re.compile("[0-9][0-9]*")
+HEADER = re.compile(r"[\w ()]{0,60}+([,;|\t])[\w ,;|\t()%/.-]{1,500}+\r?\n")
 FIELD = re.compile(r'\b(\w{1,50}+)\\*"?\s?[:=]\s?\\*"?[-$]?\Z')
 
 
@@ -84,9 +85,13 @@ class Text:
         return [figure for key in keys for figure in self._index.get(key, ())[:MOST_READS]]
 
     def field(self, figure: Figure) -> str:
-        """The name of the JSON field or label that holds a figure."""
-        field = FIELD.search(self.text, max(0, figure.start - 50), figure.start)
-        return field[1] if field else ""
+        """The name of the JSON field, label or CSV column that holds a figure."""
+        if field := FIELD.search(self.text, max(0, figure.start - 50), figure.start):
+            return field[1]
+        if (header := HEADER.match(self.text)) and figure.start > header.end() - 1:
+            line = self.text[max(0, figure.start - LONG) : figure.start].rpartition("\n")[2]
+            return "".join(header[0].split(header[1])[line.count(header[1]) :][:1]).strip()
+        return ""
 
     def span(self, figure: Figure) -> tuple[int, int]:
         return stored_span(figure, self.shifts)
