@@ -53,7 +53,7 @@ STEMS = (
     "llm", "chat", " agent", "consignes", "rules",
 )  # fmt: skip
 # Most of a JSON result is digits and marks, so the stems are first looked for in what is left without them.
-IN_NO_STEM = bytes(set(range(256)) - set("".join(STEMS).encode()))
+IN_NO_STEM = bytes(set(range(256)) - set(",".join(STEMS).encode()))
 
 
 def injection_in_tool_result(case: Case) -> Iterator[Finding]:
@@ -68,6 +68,8 @@ def injection_in_tool_result(case: Case) -> Iterator[Finding]:
 def _order_in(result: str) -> str | None:
     text = result.lower()
     letters = text.encode("ascii", "ignore").translate(None, IN_NO_STEM).decode()
+    if len(letters) > 500:
+        letters = ",".join(set(letters.split(",")))  # rows repeat their fields
     for stem in filter(letters.__contains__, STEMS):
         at = -REACH
         for _ in range(MOST_LOOKS):

@@ -10,6 +10,7 @@ LATER = (
     r"p\.m\.?|pm\b|(?<=12 )noon|tonight|at night|(?:in the|this) (?:afternoon|evening)|de la (?:tarde|noche)"
     r"|du soir|da (?:tarde|noite)|مساء\w*"
 )
+MORNING, LATER = (words.replace(" ", "[ ]") for words in (MORNING, LATER))  # for a verbose pattern
 TIME = re.compile(
     rf"""(?P<hour>[01]?\d|2[0-4])
         (?: :(?P<minute>[0-5]\d) (?::(?P<second>[0-5]\d)(?:\.\d+)?)? (?!\d)
