@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from receiver.checks.numbers.figure import MONEY, Figure
 from receiver.checks.numbers.read import read
+from receiver.checks.numbers.read.words import HOURS
 from receiver.checks.numbers.support import Support
 
 LABELS = {
@@ -18,9 +19,10 @@ CHOOSING = {
     "reply", "respond", "answer", "type", "enter", "press", "choose", "pick", "select", "options", "steps",
     "antworten", "antworte", "répondez", "responde",
 }  # fmt: skip
-LINE_START = re.compile(r"[\s>#*_•|+-]*")
-AFTER_MARKER = re.compile(r"[.):、](?!\d)|\ufe0f?\u20e3|\**(?: ?\|| [-–—] )")
+LINE_START = re.compile(r"[\s>#*_•|+🥇🥈🥉-]*")
+AFTER_MARKER = re.compile(r"(?:st|nd|rd|th)?[.):、](?!\d)|\ufe0f?\u20e3|\**(?: ?\|| [-–—] )")
 MARKER = re.compile(r"\d\.?\d?")
+STANDARD = re.compile(r" (?:utf|base|sha|aes|rsa|md|ipv|covid|oauth|http|html|tls) \d{1,4} ")
 HEADING = re.compile(r"\.?\** \**[A-ZÀ-Ý]")
 AFTER_NUMBERED_NAME = re.compile(r"\*\*|:| ?\(| [-–—] | *(?:\n|\Z)")
 EXAMPLE_CUES = ("e.g", "example", "such as", "like", "format", "z. b", "z.b", "beispiel", "exemp", "ejemplo")
@@ -49,6 +51,7 @@ IDIOMS = {
         "+1": r"(?:(?<=:\d\d)|(?<=[AP]M))\+1\b",
         "1/": r"(?m)^\W{0,4}\d/\d(?=\W{0,4} (?-i:[A-Z]))",  # the parts of a thread
         "100": r"(?:/|\b(?:per|pro|aux|por) )100 ?(?:km|g|ml)\b",
+        "an hour": HOURS.pattern,  # a source, but in an answer mostly a manner of speaking
         "thanks a": r"thanks a million",
     }.items()
 }
@@ -135,5 +138,5 @@ def _is_marker(text: str, figure: Figure, markers: set[float]) -> bool:
 
 
 def _is_a_name(figure: Figure) -> bool:
-    """5G, Q3 and B2B are words."""
-    return len(figure.digits) == 1 and len(figure.text) <= 4
+    """5G, Q3, B2B and UTF-8 are words."""
+    return (len(figure.digits) == 1 and len(figure.text) <= 4) or bool(STANDARD.fullmatch(figure.code))

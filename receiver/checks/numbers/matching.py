@@ -16,10 +16,10 @@ from receiver.checks.numbers.support import Support
 
 MINOR_UNITS = re.compile(r"cent|pence|minor|amount|total|price|balance|cost|fee|due|paid|refund|value", re.I)
 LAST_DIGITS = 4
-PHONE_DIGITS, CARD_DIGITS = 7, 10
+PHONE_DIGITS, CARD_DIGITS = 7, 8
 PADDING = re.compile(r" 0+(?=\d)")
 NAMED_UNIT = re.compile(r"(\d+) ([a-z]+)")
-GROUPED = re.compile(r"(?<![\d.,])\d{2,6}+(?:[ -]\d{2,6}+){1,7}+")
+GROUPED = re.compile(r"(?<![\d.,])\d{2,6}+(?:[ ./-]\d{2,6}+){1,7}+")
 RUN_ON_TIME = re.compile(r'(?:(?<=")|(?=0))\d{4}')
 SHORT_HASH = re.compile(r"[0-9a-f]{7,12}")
 DOTTED_PHONE = re.compile(r"(?:\d\.)?\d{3}\.\d{3}\.\d{4}|0\d(?:\.\d\d){4}")
@@ -48,7 +48,7 @@ def regrouped(answer: Answer, texts: Sequence[Text]) -> None:
     for group in GROUPED.finditer(answer.text):
         start, end = group.span()
         digits = "".join(filter(str.isdigit, group[0]))
-        if len(digits) > 5 and (
+        if len(digits) > (8 if "." in group[0] else 5) and (
             claims := [claim for claim in answer.within(start, end) if not claim.support]
         ):
             support = by_spelling(Figure(start, end, digits, digits, code=f" {digits} "), texts)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from msgspec.structs import replace
+
 from receiver.checks.numbers.claims import Answer, Claim
 from receiver.checks.numbers.derive import cues
 from receiver.checks.numbers.derive.chance import Result, Results, Target, worked_out
@@ -13,6 +15,7 @@ from receiver.checks.numbers.derive.operations import (
     TO_PERCENT,
     Group,
     Operation,
+    changes,
     totals,
 )
 from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, Unit
@@ -43,10 +46,18 @@ def search(claim: Claim, answer: Answer, asked: str, pools: Iterable[Pool], beli
                 allowed = trust * (cued if is_cued[cue] else uncued)
                 for amount, target in targets if allowed else ():
                     results = work(groups[0]) if len(groups) == 1 else chain.from_iterable(map(work, groups))
+                    if work is changes:
+                        results = _in_direction(results, lead)
                     if result := _believable(target, results, allowed):
                         figure.amounts = (amount,)
                         return worked_out(figure.text + "%" * (figure.unit == PERCENT), result)
     return None
+
+
+def _in_direction(results: Iterator[Result], lead: str) -> Iterator[Result]:
+    """A fall is a share of the larger amount, and a rise of the smaller."""
+    sign = cues.UP.search(lead) - cues.DOWN.search(lead)
+    return (result for result in results if result[0] * sign >= 0)
 
 
 def _believable(target: Target, results: Iterator[Result], allowed: float) -> Result | None:
@@ -96,7 +107,9 @@ def _group(terms: Sequence[Term], unit: Unit | None, has_money: bool, is_all: bo
         if term.unit == PERCENT:
             percents.append(term)
         elif term.value:
-            if term.unit == unit or _may_be(term, unit, has_money, is_all):
+            if unit and term.unit and term.unit != unit and term.unit.dimension == unit.dimension:
+                amounts.append(replace(term, value=term.value * term.unit.size / unit.size))
+            elif term.unit == unit or _may_be(term, unit, has_money, is_all):
                 amounts.append(term)
             if term.unit != MONEY and term.value != 1 and _may_multiply(term, is_all, len(terms)):
                 factors.append(term)

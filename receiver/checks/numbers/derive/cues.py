@@ -36,6 +36,8 @@ CHANGE = Cue(
     "change increase decrease up down grow grew rose rise fell drop more less higher lower off sav discount "
     "gestiegen gesunken wachstum hausse baisse aument crec cresc"
 )
+UP = Cue("up\\b rose rise grew grow increase higher gain gestiegen hausse aument")
+DOWN = Cue("down\\b fell fall drop cut decrease lower gesunken baisse baj")
 YEARLY = Cue("year annual jahr jährlich an\\b année annuel año anual ano\\b anno jaar")
 NEGATION = Cue(
     "no other remain still left rest open pending outstanding un in(?:complete|active) \\w+n't active need "
@@ -59,7 +61,8 @@ ABOUT = Cue(
     "environ près presque aprox alrededor unos unas casi cerca quase quasi ongeveer bijna zo'n около примерно 約 约"
 )
 OVER = Cue(
-    "over more_than above at_least über mehr_als gut plus_de más_de mais_de oltre più_di ruim meer_dan более"
+    "over passed past exceed surpass more_than above at_least "
+    "über mehr_als gut plus_de más_de mais_de oltre più_di ruim meer_dan более"
 )
 UNDER = Cue("under less_than below up_to unter weniger_als moins_de menos_de meno_di minder_dan менее")
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from receiver.checks.numbers.claims import Answer, Claim
 from receiver.checks.numbers.derive import cues
@@ -64,6 +65,9 @@ def nearby(answer: Answer, index: int, evidence: Evidence) -> Iterator[Pool]:
     asked = _in_text(evidence.question, 4)
     yield Pool([distinct(_terms(before[-4:] + after[:2]), asked)], ANY, 2.5)
     yield Pool(_paired(last[-1:], distinct(last[:-1], asked)), ADDING, 2)
+    if unit is None:  # points, between two percentages
+        shares = _terms(claim for claim in before[-2:] if claim.figure.unit == PERCENT)
+        yield Pool([[replace(share, unit=None) for share in shares]], ADDING, 1)
     if len(last) > 5:
         yield Pool([distinct(last)[-6:]], ANY, 0.6)
     if len(before) > 4 or len(after) > 2:

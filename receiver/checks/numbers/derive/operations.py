@@ -125,6 +125,17 @@ def quotients(group: Group) -> Iterator[Result]:
         yield from ((a.value / b.value, " ÷ ", (a, b)) for b in divisors if b.value and a is not b)
 
 
+def proportions(group: Group) -> Iterator[Result]:
+    """For so many, in place of so many."""
+    for n, m in permutations(group.factors, 2):
+        if n.place.source in ("question", "answer") and m.is_count and m.place.source != "question":
+            yield from (
+                (a.value * n.value / m.value, "{} × {} ÷ {}", (a, n, m))
+                for a in group.amounts
+                if a not in (n, m)
+            )
+
+
 def averages(group: Group) -> Iterator[Result]:
     for total, run in _runs(group.amounts):
         n = len(run)
@@ -201,6 +212,7 @@ AMONG_FEW = (
     *ANY,
     Operation(quotients, None, 0.25, 0.25),
     Operation(bills, None, 0.1, 0.1),
+    Operation(proportions, None, 0.1, 0.1),
     Operation(chains, None, 0.05, 0.05),
 )
 # A percentage is worked out from amounts, or from other percentages.

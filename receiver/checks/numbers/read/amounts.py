@@ -36,6 +36,7 @@ ISO_DURATION = re.compile(
 SIGNS = {"$": MONEY, "€": MONEY, "£": MONEY, "%": PERCENT}  # Turkish writes %15
 FRACTIONS = {"½": 0.5, "¼": 0.25, "¾": 0.75}
 PER_CENT = ("per cent", "pour cent", "por ciento", "por cento")
+PAYMENT_TERMS = ("7", "10", "14", "15", "30", "45", "60", "90")
 MOST_DIGITS = 15
 STEPS = [1 / 10**places for places in range(21)]
 
@@ -95,6 +96,8 @@ def read_surroundings(text: str, figure: Figure) -> None:
     start = figure.start
     if unit := SIGNS.get(text[start - 1 : start]):
         figure.unit = unit
+    elif text.endswith(("Net ", "NET ", "net-", "Net-"), 0, start) and figure.text in PAYMENT_TERMS:
+        figure.unit = DAY
     elif currency := CURRENCY_BEFORE.search(text, max(0, start - 6), start):
         figure.unit = MONEY if vocabulary().units.get(currency[0].lower().rstrip(".")) == MONEY else None
     after = WORD_AFTER.match(text, figure.end)

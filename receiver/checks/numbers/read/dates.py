@@ -27,7 +27,7 @@ IN_DIGITS = re.compile(
 )
 ORDINAL = r"(?:st|nd|rd|th|er|º|°)"
 LINK = r"(?: ?[-–—&] ?| (?:to|and|or|through|until|bis|und|bis zum|au|et|al|y|a|e|tot|en|t/m) (?:the )?)"
-YEAR = r"(?:(?:,? |-| del? )(?P<year>(?:19|20)\d\d)(?![.,:]?\d))?"
+YEAR = r"(?:(?:,? |-| del? )(?P<year>(?:19|20|')\d\d)(?![.,:]?\d))?"
 DAY_FIRST = re.compile(
     rf"(?P<day>\d\d?)(?:{ORDINAL}|\.)?(?P<range>{LINK}\d\d?(?:{ORDINAL}|\.)?)?"
     rf"(?P<of> de | of |[ -]?)(?P<month>{WORD})(?P<stop>\.?){YEAR}"
@@ -57,7 +57,7 @@ def _date(text: str, start: int, end: int, readings: Iterable[Day]) -> list[Figu
 
 
 def _number(digits: str | None) -> int | None:
-    return int(digits) if digits else None
+    return int(digits.replace("'", "20")) if digits else None
 
 
 def _timestamp(stamp: re.Match[str]) -> list[Figure]:

@@ -72,7 +72,7 @@ OTHER_UNITS = {
 SCALE_LETTERS = {"k": 1e3, "K": 1e3, "m": 1e6, "M": 1e6, "MM": 1e6, "B": 1e9, "b": 1e9, "T": 1e12, "p": 0.01}
 CENTS = ("cents", "cent", "¢", "ct", "pence", "centimes", "centavos", "céntimos")
 OTHER_SCALES = {
-    "dozen": 12, "hundred": 1e2, "lakh": 1e5, "lakhs": 1e5, "crore": 1e7, "crores": 1e7,
+    "dozen": 12, "hundred": 1e2, "lakh": 1e5, "lakhs": 1e5, "crore": 1e7, "crores": 1e7, "cr": 1e7,
     "basis": 0.01, "mn": 1e6, "bn": 1e9, "tn": 1e12, **dict.fromkeys(CENTS, 0.01),
 }  # fmt: skip
 

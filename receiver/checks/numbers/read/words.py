@@ -12,13 +12,14 @@ from receiver.checks.language import WORDS, language_of, words_in
 from receiver.checks.numbers.figure import Amount, Day, Figure
 from receiver.checks.numbers.read.amounts import read_surroundings
 from receiver.checks.numbers.read.times import spoken_times
-from receiver.checks.numbers.read.vocabulary import vocabulary
+from receiver.checks.numbers.read.vocabulary import MINUTE, vocabulary
 
 CLAUSE = re.compile(r'[^\n.,;:!?"()\d]{3,}')
 WORD = re.compile(r"\w+(?:-\w+)*")
 SHORT = 2000  # characters
 AND_A_HALF = " and a half"
 NAMED_TIMES = {"noon": 12 * 3600, "midnight": 0}
+HOURS = re.compile(r"(?:(?P<half>half)|(?P<quarter>quarter of)) an hour|an hour and a half")
 A_DOZEN = re.compile(r"\b(half )?a dozen\b", re.IGNORECASE)
 MYRIADS = "万萬億亿兆만억"
 HAN = re.compile(
@@ -52,6 +53,9 @@ def read_words(text: str) -> list[Figure]:
         if word in text:
             named = re.finditer(rf"(?:(?<=at )|(?<=by )|(?<=until )){word}\b", text)
             figures += [Figure(*found.span(), word, times=(time,)) for found in named]
+    for hours in HOURS.finditer(text) if "an hour" in text else ():
+        minutes = 60 * (0.5 if hours["half"] else 0.25 if hours["quarter"] else 1.5)
+        figures.append(Figure(*hours.span(), hours[0], f"{minutes:.0f}", (Amount(minutes, 1),), MINUTE))
     if "dozen" in text:
         figures += [_figure(text, *found.span(), 6 if found[1] else 12) for found in A_DOZEN.finditer(text)]
     if not text.isascii() and max(text) > "\u3000":

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import takewhile
 
 from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, Unit
 from receiver.checks.numbers.read.vocabulary import CELSIUS, FAHRENHEIT, vocabulary
@@ -80,7 +81,7 @@ def kinds_of_field(name: str) -> tuple[Unit | None, ...]:
 
 
 def units_of_field(name: str) -> list[Unit]:
-    words, known = words_of(name), vocabulary().units
+    words, known = [*takewhile("per".__ne__, words_of(name))], vocabulary().units  # price_per_kg is no weight
     if any(word.startswith("temp") for word in words):
         return [CELSIUS, FAHRENHEIT]
     if named := [known[word] for word in words if word in known and known[word] != PERCENT]:

@@ -220,6 +220,9 @@ def _of_prose(prose: str, name: str, place: Place) -> Iterator[Table]:
         yield Table(f"{name} {items[1]}", [], place, len(ITEM_END.findall(items[2])) + 1)
     listed = [line for line in lines if line.lstrip()[0] in "-*•123456789"]
     if rows or len(lines) > 1:
+        rows += [
+            Row({"last word": line.split()[-1][:LONGEST_CELL]}) for line in listed or lines
+        ]  # often a state
         yield Table(name, rows, place, len(listed or lines) if len(lines) > 1 else None)
 
 
