@@ -1,6 +1,6 @@
 """Name the source or the sum that an unsupported number was probably meant to be."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from receiver.checks.numbers.claims import Answer
@@ -26,11 +26,11 @@ class NearMisses:
                 shapes.setdefault(_spelling(figure), []).append((figure, text))
         return shapes
 
-    def of(self, claim: Figure) -> str | None:
+    def of(self, claim: Figure, slips: Callable[[str, bool], Iterator[str]]) -> str | None:
         spelling = _spelling(claim)
         if not SHORTEST <= len(spelling) <= LONGEST:
             return None
-        for slip in _slips(spelling, bool(claim.amounts)):
+        for slip in slips(spelling, bool(claim.amounts)):
             for figure, text in self._by_shape.get(slip, ())[:1]:
                 verb = "returned" if text.place.source == "result" else "has"
                 return f"{text.name[:60]} {verb} {_like(claim, figure)[:LONGEST]}"
@@ -63,13 +63,18 @@ def _spelling(figure: Figure) -> str:
     return f"{figure.times[-1] // 3600:02}:{figure.times[-1] // 60 % 60:02}" if figure.times else ""
 
 
-def _slips(spelling: str, is_amount: bool) -> Iterator[str]:
-    """Two neighbours swapped, the point moved, or one digit changed; the likeliest first."""
+def shuffled(spelling: str, is_amount: bool) -> Iterator[str]:
+    """Two neighbours swapped, or the point moved. Few right numbers are so like a source's."""
     for i in range(len(spelling) - 1):
         if spelling[i] != spelling[i + 1]:
             yield spelling[:i] + spelling[i + 1] + spelling[i] + spelling[i + 2 :]
     if is_amount:
-        yield from (f"{float(spelling) * scale:.15g}" for scale in (10, 0.1))
+        yield from (f"{float(spelling) * scale:.15g}" for scale in (0.1, 10))
+
+
+def mistyped(spelling: str, is_amount: bool) -> Iterator[str]:
+    """Those, and then one digit changed."""
+    yield from shuffled(spelling, is_amount)
     for i in reversed(range(len(spelling))):
         if spelling[i].isdigit():
             yield from (

@@ -13,12 +13,12 @@ from receiver.checks.numbers.derive.moments import Moments
 from receiver.checks.numbers.derive.operands import Data, Pool, nearby
 from receiver.checks.numbers.derive.reckoning import Reckoning
 from receiver.checks.numbers.figure import Figure
-from receiver.checks.numbers.near_misses import NearMisses, wrong_total
+from receiver.checks.numbers.near_misses import NearMisses, mistyped, shuffled, wrong_total
 from receiver.checks.numbers.sources.evidence import Evidence
 from receiver.checks.numbers.sources.texts import Text, within_reach
 from receiver.checks.numbers.support import Support
 
-DOUBTED = 0.1  # how readily the data may explain a total that just misses the sum of its parts
+DOUBTED = 0.1  # how readily the data may explain a number that looks like a slip
 MOST_SEARCHES = 200  # for the working of one answer's claims; written equations are not counted
 
 
@@ -73,10 +73,11 @@ class Tracer:
 
     def _worked_out(self) -> None:
         data, moments = Data(self.answer, self.evidence), Moments(self.evidence)
+        near_misses = NearMisses(self.evidence)
 
         def find(index: int) -> Support | None:
             reckoned = Reckoning(self.answer, index, moments).support()
-            return reckoned or self._from_nearby(index) or self._from_data(index, data)
+            return reckoned or self._from_nearby(index) or self._from_data(index, data, near_misses)
 
         if self._work(find):
             self._work(find)  # a total may stand before its parts
@@ -93,7 +94,7 @@ class Tracer:
     def _near_misses(self) -> None:
         near_misses = NearMisses(self.evidence)
         for claim in self.answer.unsupported()[:MOST_SEARCHES]:
-            claim.near = claim.near or near_misses.of(claim.figure)
+            claim.near = claim.near or near_misses.of(claim.figure, mistyped)
 
     def _quote(self, find: Callable[[Figure, Sequence[Text]], Support | None], texts: Sequence[Text]) -> bool:
         """Tells whether all are now supported."""
@@ -137,9 +138,9 @@ class Tracer:
         self._tried_nearby.add(state)
         return self._search(index, nearby(self.answer, index, self.evidence))
 
-    def _from_data(self, index: int, data: Data) -> Support | None:
+    def _from_data(self, index: int, data: Data, near_misses: NearMisses) -> Support | None:
         claim = self.answer.claims[index]
-        claim.near = wrong_total(self.answer, index)
+        claim.near = wrong_total(self.answer, index) or near_misses.of(claim.figure, shuffled)
         return self._search(index, data.pools(index), DOUBTED if claim.near else 1)
 
     def _search(self, index: int, pools: Iterable[Pool], belief: float = 1) -> Support | None:

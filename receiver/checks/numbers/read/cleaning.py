@@ -24,7 +24,6 @@ MESSAGE_LOG = re.compile(r'messageLog(\\*)"\s*:.*?(?=(?<!\\)\1"observation\1"|\Z
 CSV = re.compile(
     r'(?<![^\n"])[^\W\d][\w ()%/.-]{0,60}+(?:,[^\W\d][\w ()%/.-]{0,60}+){1,200}+\r?(?:\n[^\n,]*+,.*+)++'
 )
-CELL_END = re.compile(r'"[^"]*+"|,')
 
 Shifts = Sequence[tuple[int, int]]  # from this offset on, the stored text is this much further along
 
@@ -73,11 +72,13 @@ def stored_span(figure: Figure, shifts: Shifts) -> tuple[int, int]:
 
 def _with_tabs(table: re.Match[str]) -> str:
     """The commas of a CSV table are no decimal marks. It ends at the first line with other columns."""
-    lines = [
-        CELL_END.sub(lambda mark: "\t" if mark[0] == "," else mark[0], line) for line in table[0].split("\n")
-    ]
+    lines = [_tabbed(line) if '"' in line else line.replace(",", "\t") for line in table[0].split("\n")]
     rows = list(takewhile(lambda line: line.count("\t") == lines[0].count("\t"), lines))
     return (kept := "\n".join(rows)) + table[0][len(kept) :]
+
+
+def _tabbed(line: str) -> str:
+    return '"'.join(part if at % 2 else part.replace(",", "\t") for at, part in enumerate(line.split('"')))
 
 
 def _without_blobs(text: str, mask: bytes) -> str:
