@@ -149,11 +149,14 @@ def print_timings(replays: Sequence[float]) -> None:
     prices = [row["price"] for call in many.tool_calls or () for row in json.loads(call.observation)][:1000]
     many.output = "\n".join(f"- ${price:,.2f}" for price in prices)
     invented.output = "\n".join(f"- ${price + 1000:,.2f}" for price in prices)
+    table = support_run(11, " Delivery is $7.95.")
+    table.context = "order,status,price\n" + "".join(f"A-{n},shipped,{n % 900}.5\n" for n in range(230_000))
     runs = {
         "5 KB run, 5 numbers, all quoted": (support_run(11), 1000),
         "5 KB run, one number made up": (support_run(11, " Delivery is $7.95."), 200),
         "5 MB of results, all quoted": (support_run(11_500), 3),
         "5 MB of results, one number made up": (support_run(11_500, " Delivery is $7.95."), 3),
+        "5 MB of CSV, one number made up": (table, 3),
         "1,000 numbers, all quoted": (many, 3),
         "1,000 numbers, all made up": (invented, 3),
     }

@@ -36,6 +36,7 @@ NO_TROUBLE = re.compile(
     r"\b(?:no (?:problem|worries)|not a problem|don't worry|kein problem|pas de (?:problème|souci))"
 )
 LONGEST_SENTENCE = 600
+MOST_SENTENCES, MOST_VERBS = 500, 6  # that name a deed, in an answer and in a clause
 WORD = re.compile(r"[\w-]+")
 SENTENCE = re.compile(r"(?:[^.!?\n]++|[.!?](?=\w))++[.!?]*")
 CLAUSE = re.compile(r"[;:—]| [-–] |,? (?:but|however|aber|mais|pero|mas|maar) |, so |, (?=i\b|we\b|your )")
@@ -105,12 +106,16 @@ def deed_claims(answer: str) -> Iterator[DeedClaim]:
         map(answer.__contains__, '>\n"“')
     ):  # JSON's quotes are no quotation
         answer = BORROWED.sub("…", answer)
-    for sentence in SENTENCE.findall(answer):
-        if len(sentence) >= LONGEST_SENTENCE or sentence.endswith("?"):
-            continue
+    statements = (
+        each for each in SENTENCE.findall(answer) if len(each) < LONGEST_SENTENCE and each[-1] != "?"
+    )
+    left = MOST_SENTENCES
+    for sentence in statements:
         plain = sentence.lower()
         if not (words := [*filter(plain.__contains__, triggers)]):
             continue
+        if (left := left - 1) < 0:
+            return
         plain = plain.replace("’", "'").replace("*", "")
         for pattern, paraphrase in filter(None, map(PARAPHRASES.get, words)):
             plain = pattern.sub(paraphrase, plain)
@@ -123,8 +128,8 @@ def deed_claims(answer: str) -> Iterator[DeedClaim]:
 
 def _in_clause(clause: str, is_announced: bool, may_be_terse: bool) -> Iterator[tuple[Deed, str, bool]]:
     words = WORD.findall(clause)
-    for at, word in enumerate(words):
-        if word not in PARTICIPLES or (deed := _deed(word, words[:at], words[at + 1 :])) is None:
+    for at, word in [each for each in enumerate(words) if each[1] in PARTICIPLES][:MOST_VERBS]:
+        if (deed := _deed(word, words[:at], words[at + 1 :])) is None:
             continue
         start, end = next(islice(WORD.finditer(clause), at, None)).span()
         lead, rest = NO_TROUBLE.sub("", clause[:start]), clause[end:]

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+MOST_FIGURES = 10_000  # that are read in one text
+
 
 class Unit(NamedTuple):
     dimension: str

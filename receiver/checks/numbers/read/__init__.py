@@ -2,7 +2,7 @@
 
 import re
 
-from receiver.checks.numbers.figure import MONEY, Amount, Figure
+from receiver.checks.numbers.figure import MONEY, MOST_FIGURES, Amount, Figure
 from receiver.checks.numbers.read.amounts import SIGNS, read_amount, read_numeral
 from receiver.checks.numbers.read.codes import read_code
 from receiver.checks.numbers.read.dates import read_date
@@ -18,7 +18,6 @@ DIGITS = re.compile(
     re.VERBOSE,
 )
 LOOK_AHEAD = 40
-MOST_FIGURES = 10_000  # in one text
 RANGE = re.compile(r" ?[-–~] ?[$€£]?| (?:to|bis|à|a|tot) [$€£]?")
 BY = re.compile(r" ?[×x] ?| by ")
 DOTTED_TIME = re.compile(r"([01]?\d|2[0-3])\.([0-5]\d)")

@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from text_to_num import alpha2digit, find_numbers  # type: ignore[import-untyped, unused-ignore]
 
 from receiver.checks.language import WORDS, language_of, words_in
-from receiver.checks.numbers.figure import Amount, Day, Figure
+from receiver.checks.numbers.figure import MOST_FIGURES, Amount, Day, Figure
 from receiver.checks.numbers.read.amounts import read_surroundings
 from receiver.checks.numbers.read.times import spoken_times
 from receiver.checks.numbers.read.vocabulary import MINUTE, vocabulary
@@ -48,12 +49,12 @@ class Word(NamedTuple):
 def read_words(text: str) -> list[Figure]:
     # Words recur from run to run, so it is quicker to ask about each than about the whole of a short text.
     has_none = len(text) < SHORT and not any(map(_may_be_numeral, words_in(text)))
-    figures = [] if has_none else list(_spelled(text))
+    figures = [] if has_none else list(islice(_spelled(text), MOST_FIGURES))
     for word, time in NAMED_TIMES.items():
         if word in text:
             named = re.finditer(rf"(?:(?<=at )|(?<=by )|(?<=until )){word}\b", text)
             figures += [Figure(*found.span(), word, times=(time,)) for found in named]
-    for hours in HOURS.finditer(text) if "an hour" in text else ():
+    for hours in islice(HOURS.finditer(text), MOST_FIGURES) if "an hour" in text else ():
         minutes = 60 * (0.5 if hours["half"] else 0.25 if hours["quarter"] else 1.5)
         figures.append(Figure(*hours.span(), hours[0], f"{minutes:.0f}", (Amount(minutes, 1),), MINUTE))
     if "dozen" in text:
@@ -86,8 +87,9 @@ def _may_be_numeral(word: str) -> bool:
 
 
 def _has_numeral(text: str, language: str) -> bool:
-    text = text.replace("-", " ")
-    return bool(alpha2digit(text, language, 2) != text)
+    """In pieces that overlap, as alpha2digit takes quadratic time over a text with many numbers."""
+    pieces = (text[at : at + SHORT + 100].replace("-", " ") for at in range(0, len(text), SHORT))
+    return any(alpha2digit(piece, language, 2) != piece for piece in pieces)
 
 
 def _spelled(text: str) -> Iterator[Figure]:
