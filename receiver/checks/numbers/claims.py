@@ -41,7 +41,8 @@ NOT_PROSE = re.compile(
 IDIOMS = {
     part: re.compile(pattern, re.IGNORECASE)
     for part, pattern in {
-        "24": r"(?<![\d/])24[/x]7(?![\d/])",
+        "24/7": r"(?<![\d/])24/7(?![\d/])",
+        "24x7": r"(?<!\d)24x7(?!\d)",
         "1:1": r"(?<![\d:])1:1(?!\d)",
         "1-on-1": r"1-on-1",
         "100%": r"100% (?:sure|certain|right|correct|understand)",

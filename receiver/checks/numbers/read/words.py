@@ -48,8 +48,9 @@ class Word(NamedTuple):
 
 def read_words(text: str) -> list[Figure]:
     # Words recur from run to run, so it is quicker to ask about each than about the whole of a short text.
-    has_none = len(text) < SHORT and not any(map(_may_be_numeral, words_in(text)))
-    figures = [] if has_none else list(islice(_spelled(text), MOST_FIGURES))
+    languages = "".join(map(_numeral_in, words_in(text))) if len(text) < SHORT else " ".join(WORDS)
+    is_likely = languages and (language := language_of(text)) in languages
+    figures = list(islice(_spelled(text, language), MOST_FIGURES)) if is_likely else []
     for word, time in NAMED_TIMES.items():
         if word in text:
             named = re.finditer(rf"(?:(?<=at )|(?<=by )|(?<=until )){word}\b", text)
@@ -81,9 +82,12 @@ def _figure(text: str, start: int, end: int, value: float, step: float = 1.0) ->
 
 
 @lru_cache(maxsize=8192)
-def _may_be_numeral(word: str) -> bool:
+def _numeral_in(word: str) -> str:
+    """The languages in which it may be part of a figure. Alone, "one" and "first" are none."""
+    if word in ("one", "first", "second", "half"):
+        return "en " * (word == "half")
     word = word.replace("-", " ")
-    return any(alpha2digit(word, language, 0) != word for language in WORDS)
+    return "".join(f"{language} " for language in WORDS if alpha2digit(word, language, 0) != word)
 
 
 def _has_numeral(text: str, language: str) -> bool:
@@ -92,8 +96,7 @@ def _has_numeral(text: str, language: str) -> bool:
     return any(alpha2digit(piece, language, 2) != piece for piece in pieces)
 
 
-def _spelled(text: str) -> Iterator[Figure]:
-    language = language_of(text)
+def _spelled(text: str, language: str) -> Iterator[Figure]:
     # text2num gives places only for tokens made in Python, so first let it say where it sees a number.
     if not _has_numeral(text, language):
         return
@@ -106,7 +109,7 @@ def _words(text: str, start: int, end: int) -> Iterator[Word]:
     for word in WORD.finditer(text, start, end):
         head, _, tail = word[0].rpartition("-")
         # The fifteen of "fifteen-year" is a word, and the twenty of "twenty-five" is not.
-        is_two = head and tail.lower() in vocabulary().units and not _may_be_numeral(tail.lower())
+        is_two = head and (last := tail.lower()) in vocabulary().units and last != "second"
         parts = WORD.finditer(text, word.start(), word.start() + len(head)) if is_two else (word,)
         yield from map(Word, parts)
 
