@@ -175,7 +175,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Score and time the checks on the number benchmark.")
     parser.add_argument("folder", type=Path)
     parser.add_argument("--misses", action="store_true", help="list each miss, wrong flag and other finding")
-    parser.add_argument("--seed", type=int, default=100, help="for the alterations; 1 to 3 were tuned to")
+    parser.add_argument(
+        "--seed", type=int, default=100, help="for the alterations; those below 20 were tuned to"
+    )
     arguments = parser.parse_args()
     with gzip.open(arguments.folder / "dev.jsonl.gz", "rt", encoding="utf-8") as lines:
         cases = [json.loads(line) for line in lines]
