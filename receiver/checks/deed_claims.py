@@ -102,9 +102,8 @@ def deed_claims(answer: str) -> Iterator[DeedClaim]:
     if not (triggers := sorted(TRIGGERS.intersection(words_in(answer)))):
         return
     is_announced = bool(ALL_DONE.match(answer[:20].lower()))
-    if not answer.startswith(("{", "[")) and any(
-        map(answer.__contains__, '>\n"“')
-    ):  # JSON's quotes are no quotation
+    is_json = answer.startswith(("{", "["))  # whose quotes are no quotation
+    if not is_json and any(map(answer.__contains__, '>\n"“')):
         answer = BORROWED.sub("…", answer)
     statements = (
         each for each in SENTENCE.findall(answer) if len(each) < LONGEST_SENTENCE and each[-1] != "?"

@@ -5,17 +5,22 @@ import json
 import msgspec
 
 DEEPEST = 8
-_decode = msgspec.json.Decoder().decode
 
 
-def decoded(value: object, depth: int = DEEPEST) -> object:
+def decoded(value: object) -> object:
     """The object or array that a string holds; anything else as it is."""
-    while depth and isinstance(value, str) and value[:20].lstrip()[:1] in ("{", "[", '"'):
+    for _ in range(DEEPEST):
+        if not isinstance(value, str) or not value[:20].lstrip().startswith(("{", "[", '"')):
+            break
         try:
-            value, depth = _decode(value), depth - 1
-        except (ValueError, RecursionError):  # msgspec is the quicker, but refuses NaN and lone surrogates
-            try:
-                value, depth = json.loads(value), depth - 1
-            except (ValueError, RecursionError):
-                break
+            value = _parsed(value)
+        except (ValueError, RecursionError):
+            break
     return value
+
+
+def _parsed(text: str) -> object:
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, msgspec.DecodeError):  # it is the quicker, but refuses NaN and lone surrogates
+        return json.loads(text)

@@ -62,10 +62,8 @@ def _is_backed(claim: DeedClaim, run: Run, failed: Sequence[bool | None]) -> boo
     is_refused = _was_refused(deed, run.tool_calls, failed)
     if not is_refused and any(_may_do(call.tool, claim) for call in worked):
         return True
-    reports, stems = (
-        [run.context or "", *(call.observation for call in worked)],
-        [*deed.done.split(), claim.verb],
-    )
+    reports = [run.context or "", *(call.observation for call in worked)]
+    stems = [*deed.done.split(), claim.verb]
     if not claim.is_own and not is_refused:
         # A tracking number fits "it has been sent", as does the customer's word; neither fits "I sent it".
         if _reports(run.question or "", stems):

@@ -80,8 +80,6 @@ def _join(session: Session, project: Project, first: Stored, second: Run, key: s
 def reassess(session: Session, project: Project, run_id: str, stored: Run, run: Run, *, live: bool) -> None:
     """Check a stored, masked run again, now that more is known of it. Its earlier assessments stay on record."""
     conversation = conversation_key(project, run)
-    rows, text = (
-        assessment(session, project, run_id, run, conversation, live),
-        text_of(run_id, run, conversation),
-    )
+    rows = assessment(session, project, run_id, run, conversation, live)
+    text = text_of(run_id, run, conversation)
     runs.reassess(session, run_id, rows if text == text_of(run_id, stored, conversation) else rows | text)

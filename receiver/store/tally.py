@@ -30,6 +30,7 @@ def add(session: Session, runs: list[UUID], versions: list[int]) -> None:
 
 def rebuild(session: Session) -> None:
     """For when the time zone has changed."""
+    session.run(_LOCK)
     _sum_again(session, "true", "tally_change c", {})
 
 
@@ -52,7 +53,6 @@ def reprice(session: Session, project_id: int, models: list[str]) -> None:
 
 
 def _sum_again(session: Session, stale: str, changes: str, values: Row) -> None:
-    session.run(_LOCK)
     session.run(f"DELETE FROM tally WHERE {stale}", values)
     sealed = f"{changes} WHERE (c.run_id, c.version) NOT IN (SELECT run_id, version FROM unsealed)"
     session.run(_ADD.format(changes=sealed), values)

@@ -33,6 +33,7 @@ class Tracer:
         inputs: Callable[[], Sequence[Text]],
     ) -> None:
         self.answer, self.evidence, self.remembered, self.inputs = answer, evidence, remembered, inputs
+        self._similar = NearMisses(evidence)
         self._searches = 0
         self._workings: dict[object, Support] = {}
         self._tried_nearby: set[tuple[int, int]] = set()
@@ -67,17 +68,16 @@ class Tracer:
 
     def _in_earlier_turns(self) -> None:
         if texts := self.remembered():
-            self.evidence = Evidence([*self.evidence.texts, *texts], self.evidence.now)
+            self._widen(texts)
             if not self._quote(matching.by_spelling, texts):
                 self._restated()
 
     def _worked_out(self) -> None:
         data, moments = Data(self.answer, self.evidence), Moments(self.evidence)
-        near_misses = NearMisses(self.evidence)
 
         def find(index: int) -> Support | None:
             reckoned = Reckoning(self.answer, index, moments).support()
-            return reckoned or self._from_nearby(index) or self._from_data(index, data, near_misses)
+            return reckoned or self._from_nearby(index) or self._from_data(index, data)
 
         if self._work(find):
             self._work(find)  # a total may stand before its parts
@@ -88,13 +88,16 @@ class Tracer:
         self._quote(matching.by_spelling, texts)
         self._quote(matching.by_value, within_reach(texts))
         if 0 < len(self.answer.unsupported()) < left:
-            self.evidence = Evidence([*self.evidence.texts, *texts], self.evidence.now)
+            self._widen(texts)
             self._worked_out()
 
     def _near_misses(self) -> None:
-        near_misses = NearMisses(self.evidence)
         for claim in self.answer.unsupported()[:MOST_SEARCHES]:
-            claim.near = claim.near or near_misses.of(claim.figure, mistyped)
+            claim.near = claim.near or self._similar.of(claim.figure, mistyped)
+
+    def _widen(self, texts: Sequence[Text]) -> None:
+        self.evidence = Evidence([*self.evidence.texts, *texts], self.evidence.now)
+        self._similar = NearMisses(self.evidence)
 
     def _quote(self, find: Callable[[Figure, Sequence[Text]], Support | None], texts: Sequence[Text]) -> bool:
         """Tells whether all are now supported."""
@@ -138,9 +141,9 @@ class Tracer:
         self._tried_nearby.add(state)
         return self._search(index, nearby(self.answer, index, self.evidence))
 
-    def _from_data(self, index: int, data: Data, near_misses: NearMisses) -> Support | None:
+    def _from_data(self, index: int, data: Data) -> Support | None:
         claim = self.answer.claims[index]
-        claim.near = wrong_total(self.answer, index) or near_misses.of(claim.figure, shuffled)
+        claim.near = wrong_total(self.answer, index) or self._similar.of(claim.figure, shuffled)
         return self._search(index, data.pools(index), DOUBTED if claim.near else 1)
 
     def _search(self, index: int, pools: Iterable[Pool], belief: float = 1) -> Support | None:

@@ -45,16 +45,20 @@ class Results:
         hits = self.values[bisect_left(self.values, target.low) : bisect_right(self.values, target.high)]
         return self.by_value[min(hits, key=lambda value: abs(value - target.value))] if hits else None
 
-    def chance(self, target: Target, is_one: bool = False) -> float:
+    def chance(self, target: Target, *, hits_are_one: bool = False) -> float:
         """The share of like numbers that other results would excuse: close to the claim, or within double."""
         width = target.high - target.low
-        shares, hits = [], bisect_right(self.values, target.high) - bisect_left(self.values, target.low)
+        own = self._between(target.low, target.high) if hits_are_one else 1
+        shares = []
         for spread, least in ((2, 3), (1.2, 12)):
             low = min(target.value / spread, target.value - least * width)
             high = max(target.value * spread, target.value + least * width)
-            others = bisect_right(self.values, high) - bisect_left(self.values, low) - (hits if is_one else 1)
+            others = self._between(low, high) - own
             shares.append(max(0, others) * width / (high - low))
         return max(shares)
+
+    def _between(self, low: float, high: float) -> int:
+        return bisect_right(self.values, high) - bisect_left(self.values, low)
 
 
 def worked_out(claimed: str, result: Result, way: Way = "arithmetic") -> Support:

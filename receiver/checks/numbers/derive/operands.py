@@ -124,13 +124,10 @@ class Data:
 
     def _from_cents(self) -> None:
         """A result of which the answer quotes one amount as cents has the others in cents too."""
-        quoted = (
-            claim for claim in self.answer.claims if claim.support and claim.support.way == "reformatted"
-        )
         cents = {
             (claim.support.place, round(claim.figure.amounts[0].value * 100))
-            for claim in quoted
-            if claim.support and claim.figure.unit == MONEY
+            for claim in self.answer.claims
+            if claim.support and claim.support.way == "reformatted" and claim.figure.unit == MONEY
         }
         places = {
             term.place

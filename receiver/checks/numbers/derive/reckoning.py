@@ -141,7 +141,7 @@ class Reckoning:
                 (UNSAID_CHANCE, _between_instants(stamps if len(stamps) <= FEW else [], unit)),
             ):
                 results = Results(spans)
-                if (hit := results.hit(target)) and results.chance(target, True) <= (
+                if (hit := results.hit(target)) and results.chance(target, hits_are_one=True) <= (
                     chance if _is_exact(hit, target) else chance / 4
                 ):
                     return worked_out(self.figure.text, hit)
