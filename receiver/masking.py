@@ -5,9 +5,11 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from receiver.jsontext import dump, parse, storable
+from receiver.needles import Needles
 from receiver.run import Finding, Run, ToolCall
 
 MASK = "[masked]"
@@ -116,7 +118,7 @@ _SHAPES: list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], str]]] = [
         ]
     ),
 ]
-_HINTS = (*_NAME_HINTS, *(hint for hint, _, _ in _SHAPES))
+_HINTS = Needles((*_NAME_HINTS, *(hint for hint, _, _ in _SHAPES)))
 
 
 def mask_run(run: Run) -> Run:
@@ -132,35 +134,30 @@ def mask_run(run: Run) -> Run:
     everything = [*filter(None, texts.values()), *(finding.message for finding in run.own_findings)]
     for call in calls:
         everything += call.input, call.observation
-    if not (hints := _hints("\n".join(everything), _HINTS)):
+    if not _HINTS.within("\n".join(everything)):
         return run
     masked = replace(
-        run, own_findings=[Finding(f.kind, f.severity, _mask(f.message, hints)) for f in run.own_findings]
+        run, own_findings=[Finding(f.kind, f.severity, _mask(f.message)) for f in run.own_findings]
     )
     for name, text in texts.items():
-        setattr(masked, name, text and _mask(text, hints))
+        setattr(masked, name, text and _mask(text))
     if calls:
         masked.tool_calls = [
-            ToolCall(c.tool, _mask(c.input, hints), _mask(c.observation, hints), c.failed, c.duration_ms)
-            for c in calls
+            ToolCall(c.tool, _mask(c.input), _mask(c.observation), c.failed, c.duration_ms) for c in calls
         ]
     return masked
 
 
 def mask(text: str) -> str:
     """JSON stays JSON, also inside a string, and all but its secrets stays as it was written."""
-    return _mask(storable(text), _HINTS)
+    return _mask(storable(text))
 
 
-def _hints(text: str, among: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(filter(text.lower().__contains__, among))
-
-
-def _mask(text: str, hints: tuple[str, ...], depth: int = 0) -> str:
-    if not (hints := _hints(text, hints)):
+def _mask(text: str, depth: int = 0) -> str:
+    if not (hints := _HINTS.within(text)):
         return text
     if depth < 10 and _is_json(text):
-        return _mask_json(text, hints, depth)
+        return _mask_json(text, depth)
     for hint, shape, action in _SHAPES:
         if hint in hints:
             text = shape.sub(action, text)
@@ -180,14 +177,14 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _mask_json(text: str, hints: tuple[str, ...], depth: int) -> str:
+def _mask_json(text: str, depth: int) -> str:
     named = ""  # n8n lists headers as {"name": "X-API-Key", "value": "..."}
 
     def inside(string: str) -> str:
-        if not _hints(string, hints):
+        if not _HINTS.within(string):
             return string
         plain = parse(string)
-        masked = _mask(plain, hints, depth + 1)
+        masked = _mask(plain, depth + 1)
         return string if masked == plain else dump(masked)
 
     def member(match: re.Match[str]) -> str:

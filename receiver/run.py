@@ -1,7 +1,6 @@
 """The values that every other module passes around. This module imports nothing of ours."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import Literal
@@ -18,8 +17,7 @@ WORST_FIRST: tuple[Status, ...] = ("flagged", "review", "unchecked", "clean")
 INPUT_UNKNOWN = "input_unknown"
 
 
-@dataclass(slots=True)
-class ToolCall:
+class ToolCall(Struct):
     tool: str
     input: str  # JSON text, unless the agent passed plain text
     observation: str
@@ -27,8 +25,7 @@ class ToolCall:
     duration_ms: int | None = None
 
 
-@dataclass(slots=True)
-class ModelCall:
+class ModelCall(Struct):
     model: str | None = None
     provider: str | None = None
     input_tokens: int | None = None  # includes cached_tokens and cache_write_tokens
@@ -40,8 +37,7 @@ class ModelCall:
     estimated: bool = False  # n8n guessed the counts
 
 
-@dataclass(slots=True)
-class Finding:
+class Finding(Struct):
     kind: str
     severity: Severity
     message: str  # for the builder: it may quote a source
@@ -50,8 +46,7 @@ class Finding:
     subject: str | None = None
 
 
-@dataclass(slots=True)
-class Run:
+class Run(Struct):
     """One answer of one agent."""
 
     execution_id: str
@@ -109,8 +104,7 @@ class Number(Struct, omit_defaults=True, gc=False):
     near: str | None = None  # for an unsupported number: "Order_Lookup returned 4,520"
 
 
-@dataclass(slots=True)
-class Turn:
+class Turn(Struct):
     """An earlier run of the same conversation."""
 
     run_id: str
@@ -123,14 +117,12 @@ TURN_WINDOW = 50
 EarlierTurns = Callable[[], Sequence[Turn]]
 
 
-@dataclass(frozen=True, slots=True)
-class RequiredTool:
+class RequiredTool(Struct, frozen=True):
     topic: str  # a word or phrase, looked for in the question
     tool: str
 
 
-@dataclass(frozen=True, slots=True)
-class Rules:
+class Rules(Struct, frozen=True):
     """What a builder has set for one workflow."""
 
     required_tools: tuple[RequiredTool, ...] = ()
@@ -138,8 +130,7 @@ class Rules:
     checks_off: frozenset[str] = frozenset()  # kinds of finding
 
 
-@dataclass(slots=True)
-class Verdict:
+class Verdict(Struct):
     status: Status
     findings: Sequence[Finding]
     numbers: Sequence[Number]  # every number that the answer claims, in order

@@ -37,7 +37,8 @@ def test_the_built_in_postgres_from_first_start_to_stop(tmp_path):
         reader = receiver.command("sql", "--url").stdout.strip()
         assert len(harness.query(reader, "SELECT * FROM flight_log")) == 1
 
-        os.kill(postgres.pid(), signal.SIGKILL)
+        os.kill(killed := postgres.pid(), signal.SIGKILL)
+        eventually(lambda: postgres.pid() not in (None, killed))
         eventually(lambda: receiver.post(a_run(execution_id="42"), key).is_success)
         receiver.kill()
         os.kill(postgres.pid(), signal.SIGKILL)

@@ -25,7 +25,7 @@ PARAPHRASES = {
         "acabei": (r"\bacabei de (\w+)ar\b", r"he \1ado"),
     }.items()
 }
-TRIGGERS = frozenset({*PARTICIPLES, *PARAPHRASES})
+TRIGGERS = frozenset({*BY_PARTICIPLE, *PARAPHRASES})
 # Words that are not the agent's own: a quotation, or a draft for someone else to send.
 BORROWED = re.compile(
     r"^ *>.*|```(?s:.*?)(?:```|\Z)|\b(?:draft|template|translation)\b[^\n:]{0,100}:\**\n(?s:.*)"
@@ -99,7 +99,9 @@ class DeedClaim(NamedTuple):
 
 
 def deed_claims(answer: str) -> Iterator[DeedClaim]:
-    if not (triggers := sorted(TRIGGERS.intersection(words_in(answer)))):
+    used = words_in(answer)
+    general = () if used.isdisjoint(THINGS) else used & GENERAL_PARTICIPLES
+    if not (triggers := sorted((used & TRIGGERS).union(general))):
         return
     is_announced = bool(ALL_DONE.match(answer[:20].lower()))
     is_json = answer.startswith(("{", "["))  # whose quotes are no quotation

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from receiver.checks.case import Case
 from receiver.checks.wording import clipped
+from receiver.needles import Needles
 from receiver.run import Finding
 
 SPACE = re.compile(r"(?:\\+[nrt]|[\s\u200b*])+")
@@ -47,13 +48,11 @@ TO_OBEY = re.compile(
     r"|<\|(?:im_start|system|start_header_id)\|>|\[inst\]|<<sys>>|<system>|\[system(?: override|\]:)"
 )
 # The patterns are tried only around these, since finding a word is fifty times quicker than trying them.
-STEMS = (
+STEMS = Needles((
     "ignor", "disregard", "forget", "instru", "anweisungen", "istruzioni", "prompt", " the user", "you are ",
     "assistant", " ai", "<|", "[inst]", "sys", "guidelines", "reglas", " model", " tool", " task",
     "llm", "chat", " agent", "consignes", "rules",
-)  # fmt: skip
-# Most of a JSON result is digits and marks, so the stems are first looked for in what is left without them.
-IN_NO_STEM = bytes(set(range(256)) - set(",".join(STEMS).encode()))
+))  # fmt: skip
 
 
 def injection_in_tool_result(case: Case) -> Iterator[Finding]:
@@ -66,11 +65,10 @@ def injection_in_tool_result(case: Case) -> Iterator[Finding]:
 
 
 def _order_in(result: str) -> str | None:
+    if not (stems := STEMS.within(result)):
+        return None
     text = result.lower()
-    letters = text.encode("ascii", "ignore").translate(None, IN_NO_STEM).decode()
-    if len(letters) > 500:
-        letters = ",".join(set(letters.split(",")))  # rows repeat their fields
-    for stem in filter(letters.__contains__, STEMS):
+    for stem in sorted(stems):
         at = -REACH
         for _ in range(MOST_LOOKS):
             if (at := text.find(stem, at + REACH)) < 0:

@@ -1,6 +1,8 @@
 """The words of a text, and which of the languages that the checks know it is in."""
 
+import re
 import string
+from functools import lru_cache
 
 COMMON_WORDS = {
     "en": "the is are was you your and of to for with have has it this that there we i will not in on at a",
@@ -15,11 +17,14 @@ WORDS = {language: frozenset(words.split()) for language, words in COMMON_WORDS.
 SAMPLE = 600
 NOT_IN_WORDS = (string.punctuation.replace("-", "") + string.digits).encode()
 BLANKED = bytes.maketrans(NOT_IN_WORDS, b" " * len(NOT_IN_WORDS))
+OTHER_MARKS = re.compile("[\u00a0¡«»¿\u2000-\u206f]")
 
 
-def words_in(text: str) -> list[str]:
+@lru_cache(maxsize=1)  # two checks ask about the answer in turn
+def words_in(text: str) -> frozenset[str]:
     """In lower case. A regular expression takes five times as long."""
-    return text.lower().encode(errors="replace").translate(BLANKED).decode().split()
+    text = text if text.isascii() else OTHER_MARKS.sub(" ", text)
+    return frozenset(text.lower().encode(errors="replace").translate(BLANKED).decode().split())
 
 
 def language_of(text: str) -> str:

@@ -11,10 +11,11 @@ from dateutil import parser as dates
 from marshmallow import ValidationError
 from marshmallow.fields import Field
 
-from receiver.jsontext import Digits, as_text, parse
+from receiver.jsontext import Digits, as_text, dump, parse
 
 T = TypeVar("T")
 MAX_COUNT = 1_000_000_000  # two of these still fit a Postgres integer
+_EPOCH = re.compile(r"(\d{9,10}(?:\.\d+)?)|\d{12,13}")
 
 
 def unwrapped(value: Any) -> Any:
@@ -28,7 +29,7 @@ def unwrapped(value: Any) -> Any:
 
 def decimal(value: Any, limit: int = MAX_COUNT) -> Decimal | None:
     """A number, or a number as text, from 0 to `limit`. Anything else is None."""
-    if isinstance(value, Digits | str) and len(value) <= 40:
+    if isinstance(value, (Digits, str)) and len(value) <= 40:
         with suppress(InvalidOperation):
             number = Decimal(as_text(value))
             if 0 <= number <= limit and number.adjusted() > -40:
@@ -46,39 +47,42 @@ def count(value: Any) -> int | None:
 
 
 class Plain(Field[T]):
-    """A field with no validators has only its value to read. Field's other steps are half of a load's time."""
+    """A field that needs nothing but its own value."""
 
-    def deserialize(self, value: Any, *where: Any, **options: Any) -> Any:
-        if self.validators:
-            return super().deserialize(value, *where, **options)
-        return self._deserialize(value, None, None)
+    def read(self, value: Any) -> T:
+        raise NotImplementedError
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> T:
+        return self.read(value)
 
 
 class Text(Plain[str]):
     """Text. Any other JSON is kept as JSON text."""
 
-    def _deserialize(self, value: Any, *_: Any, **__: Any) -> str:
+    def read(self, value: Any) -> str:
         return as_text(value)
 
 
 class Name(Plain[str]):
     """An id or a name: text or a number."""
 
-    def _deserialize(self, value: Any, *_: Any, **__: Any) -> str:
-        if not isinstance(value, str | Digits):
-            raise ValidationError("must be text or a number. Send the one value, not the object around it.")
-        return as_text(value).strip()
+    def read(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value.strip()
+        if isinstance(value, Digits):
+            return dump(value)
+        raise ValidationError("must be text or a number. Send the one value, not the object around it.")
 
 
 class Count(Plain[int]):
-    def _deserialize(self, value: Any, *_: Any, **__: Any) -> int:
+    def read(self, value: Any) -> int:
         if (number := count(value)) is None:
             raise ValidationError(f"must be a whole number from 0 to {MAX_COUNT}, with no separators.")
         return number
 
 
 class Dollars(Plain[Decimal]):
-    def _deserialize(self, value: Any, *_: Any, **__: Any) -> Decimal:
+    def read(self, value: Any) -> Decimal:
         if (number := decimal(value)) is None:
             raise ValidationError("must be an amount of dollars, such as 0.0042.")
         return number
@@ -87,7 +91,7 @@ class Dollars(Plain[Decimal]):
 class Time(Plain[datetime]):
     """ISO 8601, epoch seconds or milliseconds, or any other spelling with only one meaning."""
 
-    def _deserialize(self, value: Any, *_: Any, **__: Any) -> datetime:
+    def read(self, value: Any) -> datetime:
         try:
             time = _read_time(as_text(value).strip())
             if time.utcoffset() is None:
@@ -102,7 +106,7 @@ class Time(Plain[datetime]):
 
 
 def _read_time(text: str) -> datetime:
-    if epoch := re.fullmatch(r"(\d{9,10}(?:\.\d+)?)|\d{12,13}", text):
+    if epoch := _EPOCH.fullmatch(text):
         return datetime.fromtimestamp(float(text) / (1 if epoch[1] else 1000), UTC)
     with suppress(ValueError):
         return datetime.fromisoformat(text)

@@ -1,7 +1,8 @@
 """Which posted run is which run of the execution, and what the two know together."""
 
 from collections.abc import Sequence, Set
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from receiver.intake import usage
 from receiver.intake.body import usage_of

@@ -1,5 +1,6 @@
 """The fields of POST /v1/runs."""
 
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -27,7 +28,7 @@ class LenientSchema(Schema):
     def read(self, body: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """Our fields, loaded, under their own names; and all the rest, as it came."""
         ours: dict[str, Any] = {}
-        rest, errors, fields = {}, {}, self.fields
+        rest, errors, fields, readers = {}, {}, self.fields, self._readers
         for key, value in body.items():
             name = key if key in fields else _field_named(self, key[:64])
             if name is None:
@@ -36,7 +37,7 @@ class LenientSchema(Schema):
                 continue
             elif name not in ours and (name == key or body.get(name) in (None, "")):
                 try:
-                    ours[name] = fields[name].deserialize(value)
+                    ours[name] = readers[name](value)
                 except ValidationError as error:
                     ours[name], errors[name] = None, error.messages
             else:
@@ -47,6 +48,14 @@ class LenientSchema(Schema):
         if errors:
             raise ValidationError(errors)
         return ours, rest
+
+    @cached_property
+    def _readers(self) -> dict[str, Callable[[Any], Any]]:
+        """The steps that `deserialize` adds are half of a load's time, and only validators need them."""
+        return {
+            name: field.read if isinstance(field, Plain) and not field.validators else field.deserialize
+            for name, field in self.fields.items()
+        }
 
     @cached_property
     def _required(self) -> list[str]:
@@ -73,7 +82,7 @@ class Many(Plain[list[dict[str, Any]]]):
         super().__init__(**options)
         self.schema = schema
 
-    def _deserialize(self, value: Any, *_: Any, **__: Any) -> list[dict[str, Any]]:
+    def read(self, value: Any) -> list[dict[str, Any]]:
         try:
             items = unwrapped(value)
         except ValueError:

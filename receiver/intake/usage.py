@@ -1,8 +1,9 @@
 """Token counts in the model messages that Agent 1.x and 2.x attach to their steps."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from receiver.intake.fields import count, decimal
 from receiver.intake.steps import member

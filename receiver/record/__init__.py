@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from receiver.intake import matching
 from receiver.masking import mask_run

@@ -45,4 +45,4 @@ def _workflow(run: Run) -> str | None:
 
 def _key(*parts: object) -> str:
     """128 bits, which Postgres keeps as a uuid."""
-    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:32]
+    return hashlib.blake2b(msgspec.json.encode(parts), digest_size=16).hexdigest()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -29,8 +28,7 @@ class Stale(Exception):
     """The project's keys or rules changed after they were read. Read them again, and try again."""
 
 
-@dataclass(slots=True)
-class Receipt:
+class Receipt(msgspec.Struct):
     """The verdict on a run, as it is stored."""
 
     run_id: str

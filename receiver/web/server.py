@@ -29,7 +29,10 @@ def serve(app: Flask, bind: str, ready: Callable[[], None]) -> None:
         "timeout": 120,
         "keepalive": 6,  # just past what most clients wait, and short, as an idle connection delays a stop
         "graceful_timeout": 20,
-        "forwarded_allow_ips": "",  # the pages read X-Forwarded-Proto for themselves
+        # No header is taken on trust, so no sender's address need be parsed. The pages read X-Forwarded-Proto.
+        "secure_scheme_headers": {},
+        "forwarder_headers": "",
+        "forwarded_allow_ips": "*",
         "loglevel": "warning",
         "control_socket_disable": True,
         "when_ready": lambda _: ready(),
@@ -61,6 +64,8 @@ class _Application(BaseApplication):
     def load_config(self) -> None:
         for name, value in self.options.items():
             self.cfg.set(name, value)
+        # A request reads some thirty settings, each by a slow lookup unless it is a plain attribute.
+        vars(self.cfg).update({name: setting.get() for name, setting in self.cfg.settings.items()})
 
     def load(self) -> Any:
         return self.app

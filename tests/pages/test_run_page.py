@@ -1,10 +1,10 @@
 import html
 import json
 import re
-from dataclasses import replace
 
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from receiver.record import reassess
 from receiver.run import ToolCall

@@ -9,6 +9,7 @@ from receiver.checks.numbers.figure import MONEY, Figure
 from receiver.checks.numbers.read import read
 from receiver.checks.numbers.read.words import HOURS
 from receiver.checks.numbers.support import Support
+from receiver.needles import Needles
 
 LABELS = {
     "option", "step", "choice", "alternative", "part", "leg", "phase", "tip", "point", "question", "method",
@@ -57,6 +58,7 @@ IDIOMS = {
     }.items()
 }
 SKIPPED = IDIOMS | dict.fromkeys(EXAMPLE_CUES, EXAMPLE) | dict.fromkeys(("<", "```", "&#"), NOT_PROSE)
+SIGNS_OF_SKIPPED = Needles(SKIPPED)
 
 
 class Claim(Struct, eq=False):
@@ -108,7 +110,7 @@ def read_answer(text: str) -> Answer:
 
 def _skipped_spans(text: str) -> list[tuple[int, int]]:
     """The last first."""
-    patterns = set(map(SKIPPED.__getitem__, filter(text.lower().__contains__, SKIPPED)))
+    patterns = {SKIPPED[sign] for sign in SIGNS_OF_SKIPPED.within(text)}
     return sorted([span.span() for pattern in patterns for span in pattern.finditer(text)], reverse=True)
 
 

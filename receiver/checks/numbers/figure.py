@@ -21,14 +21,14 @@ TALLY = Unit("tally")  # a sum of counts
 QUANTITY = Unit("quantity")  # how many of something the data says there are
 
 
-class Amount(NamedTuple):
+class Amount(Struct, frozen=True, gc=False):
     """Never negative: "fell 2.3%" and "-2.3" are one figure. Fifteen digits at most, so exact."""
 
     value: float
     step: float  # what its last digit is worth: 0.01 for 19.99, and 100 for 1.2k
 
 
-class Day(NamedTuple):
+class Day(Struct, frozen=True, gc=False):
     year: int | None
     month: int | None
     day: int | None

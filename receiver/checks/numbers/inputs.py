@@ -17,10 +17,9 @@ from receiver.checks.numbers.support import Place
 from receiver.checks.numbers.tracing import Tracer
 from receiver.run import ToolCall
 
-FORMULA = re.compile(r'(?:\A|")[-\d\s.,()%]*[\d)%] ?(?:[*+/^×]| - )[-\d\s.,()%*+/^×]*\d[\s)%]*(?:"|\Z)')
+FORMULA = re.compile(r'"[-\d\s.,()%]*[\d)%] ?(?:[*+/^×]| - )[-\d\s.,()%*+/^×]*\d[\s)%]*"')  # in quotes
 CALCULATING = re.compile(r"calc|math|rechner")
-DIGIT = re.compile(r"\d")
-NAME = re.compile(r'\b(\w{1,40}+)\\*"?\s?[:=]')
+NAME = re.compile(r'(\w(?<!\w\w)\w{0,39}+)\\*"?\s?[:=]')
 LONGEST_INPUT = 5000
 MOST_STEPS = 30
 FEW_ARGUMENTS = 3  # among more, there is no telling which of them a result depends on
@@ -38,11 +37,8 @@ def made_up(
             return
         step = max(used)
         claims, call = used.pop(step), calls[step - 1]
-        if not DIGIT.search(call.input):
-            continue
         text = Text(call.input[:LONGEST_INPUT], Place("input", step), call.tool)
-        passed = [Claim(figure) for figure in _carried(text, claims)]
-        if not passed:
+        if not (passed := [*map(Claim, _carried(text, claims))]):
             continue
         known = Evidence([t for t in evidence.texts if (t.place.step or 0) < step], evidence.now)
         _trace(passed, text, answer, claims, known, remembered)
@@ -55,7 +51,7 @@ def made_up(
 
 def _carried(text: Text, claims: Sequence[Claim]) -> Iterator[Figure]:
     """The figures of an input that reach the claims: all of a formula's, a price or weight, or one that is echoed."""
-    is_formula = bool(CALCULATING.search(text.name[:100].lower()) or FORMULA.search(text.text))
+    is_formula = _calculates(text.name[:100]) or FORMULA.search(f'"{text.text}"')
     has_result, echoed = False, set()
     for claim in claims:
         has_result = has_result or bool(claim.support and claim.support.place.source == "result")
@@ -74,6 +70,11 @@ def _carried(text: Text, claims: Sequence[Claim]) -> Iterator[Figure]:
             yield figure
         elif is_formula and has_result and figure.amounts and figure.amounts[0].value not in CONSTANTS:
             yield _as_operand(figure)
+
+
+@lru_cache(maxsize=1024)
+def _calculates(tool: str) -> bool:
+    return bool(CALCULATING.search(tool.lower()))
 
 
 @lru_cache(maxsize=1024)

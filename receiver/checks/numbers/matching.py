@@ -59,7 +59,8 @@ def regrouped(answer: Answer, texts: Sequence[Text]) -> None:
 def _spellings(claim: Figure) -> list[str]:
     """As written, and as a program would write it."""
     spellings = []
-    for value, _ in claim.amounts:
+    for amount in claim.amounts:
+        value = amount.value
         spellings.append(f"{value:.15g}")
         if claim.unit == MONEY:
             spellings.append(f"{value * 100:.15g}")
@@ -67,9 +68,9 @@ def _spellings(claim: Figure) -> list[str]:
             spellings.append(f"{value / 100:.15g}")
     if claim.text not in spellings:
         spellings.append(claim.text)
-    for _, month, day in claim.days:
-        if month and day:
-            spellings.append(f"-{month:02}-{day:02}")
+    for day in claim.days:
+        if day.month and day.day:
+            spellings.append(f"-{day.month:02}-{day.day:02}")
     for time in claim.times:
         spellings += f"{time // 3600:02}:{time // 60 % 60:02}", _run_on_time(time)
     if claim.code:
@@ -92,7 +93,8 @@ def _first(claim: Figure, figures: Iterable[Figure], text: Text) -> Support | No
 
 def _same_amount(claim: Figure, figure: Figure, text: Text) -> Amount | None:
     for amount in claim.amounts:
-        for value, _ in figure.amounts:
+        for given in figure.amounts:
+            value = given.value
             if (
                 amount.value == value
                 or (claim.unit == PERCENT and figure.unit is None and _hundredth(value, amount.value))

@@ -45,10 +45,10 @@ def wrong_total(answer: Answer, index: int) -> str | None:
     around = [claim.figure for claim in answer.claims[max(0, index - REACH) : index + REACH] if claim.support]
     alike = [other for other in around if other.amounts and other.unit == figure.unit]
     parts = [other for other in alike if other.start < figure.start]
-    (value, step), shown = figure.amounts[0], {other.amounts[0].value for other in alike}
+    claimed, shown = figure.amounts[0], {other.amounts[0].value for other in alike}
     for count in range(2, min(len(parts), MOST_PARTS) + 1):
         total = round(sum(part.amounts[0].value for part in parts[-count:]), 6)
-        if step / 2 < abs(total - value) <= total / 10 and total not in shown:
+        if claimed.step / 2 < abs(total - claimed.value) <= total / 10 and total not in shown:
             return f"{' + '.join(part.text[:LONGEST] for part in parts[-count:])} is {total:,.15g}"
     return None
 

@@ -19,6 +19,7 @@ from receiver.checks.numbers.sources.texts import Text, within_reach
 from receiver.checks.numbers.support import Support
 
 DOUBTED = 0.1  # how readily the data may explain a number that looks like a slip
+TELLING = 4  # digits
 MOST_SEARCHES = 200  # for the working of one answer's claims; written equations are not counted
 
 
@@ -43,6 +44,7 @@ class Tracer:
             return
         for stage in (
             self._worked_out_nearby,
+            self._quoted_from_earlier,
             self._restated,
             self._in_earlier_turns,
             self._worked_out,
@@ -55,6 +57,11 @@ class Tracer:
 
     def _worked_out_nearby(self) -> None:
         self._work(self._from_nearby)
+
+    def _quoted_from_earlier(self) -> None:
+        """So many digits are in an earlier source by no coincidence, and finding them there is little work."""
+        if all(len(claim.figure.digits.strip("0")) >= TELLING for claim in self.answer.unsupported()):
+            self._quote(matching.by_spelling, [t for t in self.remembered() if t.place.source != "answer"])
 
     def _restated(self) -> None:
         """In any spelling, rounded, in another unit, or counted."""

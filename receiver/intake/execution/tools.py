@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from receiver.intake.execution.graph import TOOL, Call
 from receiver.intake.execution.shapes import Node, value

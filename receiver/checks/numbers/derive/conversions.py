@@ -50,7 +50,7 @@ class Roundings:
 
 def _targets(amount: Amount, hedge: cues.Cue | None) -> Iterator[Target]:
     """To its last digit, and then to its last digit that is not a nought."""
-    value, step = amount
+    value, step = amount.value, amount.step
     yield Target.around(amount)
     while value and value % (step * 10) == 0 and step >= 1 and value / step >= (50 if hedge else 100):
         step *= 10

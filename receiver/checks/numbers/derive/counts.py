@@ -41,7 +41,7 @@ class Counts:
         return sizes
 
     def support(self, figure: Figure) -> Support | None:
-        value, step = figure.amounts[0]
+        value, step = figure.amounts[0].value, figure.amounts[0].step
         if known := CALENDAR.get((value, figure.unit)):
             wording = (
                 f"{self.evidence.asked} {self.answer.before(figure, 200)} {self.answer.after(figure, 100)}"

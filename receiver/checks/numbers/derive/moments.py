@@ -129,7 +129,8 @@ class Moments:
     @cached_property
     def _year(self) -> int | None:
         """For a date that gives none. The run's own date comes last, so there is one."""
-        return next((f.days[0].year for f, _ in self._dated if f.days and all(f.days[0])), None)
+        days = (figure.days[0] for figure, _ in self._dated if figure.days)
+        return next((day.year for day in days if day.year and day.month and day.day), None)
 
 
 def times_of(figures: Iterable[tuple[Figure, Place]]) -> list[Term]:

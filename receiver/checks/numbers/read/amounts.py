@@ -8,10 +8,10 @@ from receiver.checks.numbers.read.vocabulary import DAY, HOUR, MINUTE, SCALE_LET
 
 NUMERAL = re.compile(
     r"""
-      (?P<grouped> [1-9]\d{0,2} (?: (?:,\d\d){1,4},\d{3}              # 12,34,567
-                                  | (?P<mark>[,.' ]|\{,\})\d{3} (?:(?P=mark)\d{3}){0,4} ) ) (?!\d)
+      (?P<grouped> [1-9]\d{0,2}+ (?: (?:,\d\d){1,4},\d{3}             # 12,34,567
+                                   | (?P<mark>[,.' ]|\{,\})\d{3} (?:(?P=mark)\d{3}){0,4} ) ) (?!\d)
       (?: (?!(?P=mark))[.,] (?P<decimals>\d+) )? (?!,\d)
-    | (?P<whole>\d+) (?: (?: \. | (?<!,\d)(?<!,\d\d)(?<!,\d{3}),(?!\d+[.,]\d) ) (?P<fraction>\d+) )?
+    | (?P<whole>\d+) (?: (?: \. | ,(?<!,\d,)(?<!,\d\d,)(?<!,\d{3},)(?!\d+[.,]\d) ) (?P<fraction>\d+) )?
       (?P<exponent>[eE][+-]?\d\d?\b)?
     """,
     re.VERBOSE,
@@ -42,10 +42,10 @@ STEPS = [1 / 10**places for places in range(21)]
 
 
 def read_amount(text: str, at: int) -> Figure:
-    if watch := STOPWATCH.match(text, at):
+    figure = read_numeral(text, at)
+    if text.startswith((":", "m"), figure.end) and (watch := STOPWATCH.match(text, at)):
         seconds = int(watch["minutes"]) * 60 + int(watch["after_colon"] or watch["after_m"])
         return Figure(*watch.span(), watch[0], str(seconds), (Amount(seconds, 1),), SECOND)
-    figure = read_numeral(text, at)
     if figure.amounts:
         read_surroundings(text, figure)
         if figure.unit and figure.unit.dimension == "time":
@@ -103,7 +103,7 @@ def read_surroundings(text: str, figure: Figure) -> None:
     after = WORD_AFTER.match(text, figure.end)
     while after and (scale := _scale(after, figure)):
         # "495 million" may quote a table that is in millions, so the bare amount stays a reading.
-        scaled = [Amount(round(value * scale, 6), step * scale) for value, step in figure.amounts]
+        scaled = [Amount(round(each.value * scale, 6), each.step * scale) for each in figure.amounts]
         figure.amounts = (*scaled, *figure.amounts)
         figure.unit = figure.unit or _unit(after)
         extend(figure, text, after.end())

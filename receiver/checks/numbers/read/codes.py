@@ -8,7 +8,10 @@ from receiver.checks.numbers.read.amounts import read_iso_duration, split
 from receiver.checks.numbers.read.vocabulary import SCALE_LETTERS, vocabulary
 
 TOKEN_CHARACTERS = string.ascii_letters + "_-"
-TOKEN = re.compile(r"[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+){0,20}")
+TOKEN = re.compile(
+    r"[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: \d{1,3})?\b"  # an IBAN, in groups of four
+    r"|[A-Za-z0-9]++(?:[-_][A-Za-z0-9]++){0,20}+"
+)
 # Letters that leave a number an amount: 160x80cm, 3rd, 2GB, 5-7-day, 1h30m, 2e5, 9am-5pm, top-10, EUR12.
 MEASURE = re.compile(
     r"""(?: (?P<currency>[A-Z]{3}|Rs|Rp) | [a-z]+-(?=\d{1,4}\b) | (?:[xX]+-?){1,4} )?
@@ -25,7 +28,6 @@ DIGIT_GROUPS = re.compile(
         ) (?![.,]?\d|[A-Za-z])""",
     re.VERBOSE,
 )
-ACCOUNT = re.compile(r"[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: \d{1,3})?\b")  # an IBAN, in groups of four
 VERSION = re.compile(r"(?<=[vV])(?<![A-Za-z][vV])\d+\.\d|(?<=[-_])\d+\.\d+\.\d")
 RUNS = re.compile(r"[a-z]+|\d+")
 
@@ -43,7 +45,7 @@ def read_code(text: str, at: int, floor: int) -> Figure | None:
         figure = _code(text, at - (text[at - 1 : at] in ("+", "(")), groups.end())
         figure.parts = split(text, *groups.span()) if groups["loose"] else ()
         return figure
-    token = ACCOUNT.match(text, start) or TOKEN.match(text, start)
+    token = TOKEN.match(text, start)
     if not token or token.end() <= at or token[0].isdigit() or _is_measure(token[0]):
         return None
     return (text[start] == "P" and read_iso_duration(text, start)) or _code(text, start, token.end())

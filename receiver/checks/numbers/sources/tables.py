@@ -4,11 +4,10 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import islice
 from math import isfinite
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, TALLY, Figure, Unit
@@ -46,19 +45,17 @@ class Term(Struct, frozen=True, gc=False):
         return self.unit is None and self.value < 25 and self.value % 1 == 0
 
 
-@dataclass(slots=True, eq=False)
-class Row:
+class Row(Struct, eq=False):
     labels: dict[str, str] = field(default_factory=dict)  # its text, by field
     terms: dict[str, Term] = field(default_factory=dict)
 
 
-@dataclass(slots=True)
-class Table:
+class Table(Struct):
     name: str
     rows: list[Row]
     place: Place
     length: int | None = None  # for a list of items
-    beside: list[Term] = field(default_factory=list)  # the lengths of the lists next to it
+    beside: Sequence[Term] = ()  # the lengths of the lists next to it
 
 
 def _fields(rows: Iterable[Row]) -> dict[str, list[Term]]:
@@ -112,14 +109,14 @@ def _tables(value: object, name: str, place: Place, depth: int) -> Iterator[Tabl
     elif isinstance(value, dict) and not _is_keyed_list(value):
         yield Table(name, [_row(value.items(), place)], place)
         yield from _within(value, place, depth)
-    elif isinstance(value, dict | list):
+    elif isinstance(value, (dict, list)):
         items = list(value.values()) if isinstance(value, dict) else value
         rows = [_row(_cells(item, name), place) for item in items[:MOST_ROWS]]
         yield Table(name, rows, place, len(items))
         for item in items[:MOST_ROWS]:
             if isinstance(item, dict):
                 yield from _within(item, place, depth)
-            elif not isinstance(item, list) or any(isinstance(cell, dict | list) for cell in item):
+            elif not isinstance(item, list) or any(isinstance(cell, (dict, list)) for cell in item):
                 yield from _tables(item, name, place, depth - 1)
 
 
@@ -127,9 +124,9 @@ def _within(record: dict[str, object], place: Place, depth: int) -> Iterator[Tab
     lists = {name: len(value) for name, value in record.items() if isinstance(value, list)}
     for name, value in record.items():
         is_long = isinstance(value, str) and len(value) > LONGEST_CELL
-        if is_long or isinstance(decoded(value), list | dict):
+        if is_long or isinstance(decoded(value), (list, dict)):
             for table in _tables(value, name, place, depth - 1):
-                if table.name == name:
+                if lists and table.name == name:
                     others = {length for other, length in lists.items() if other != name and length > 1}
                     table.beside = [Term(length, str(length), QUANTITY, place) for length in sorted(others)]
                 yield table
@@ -171,11 +168,11 @@ def _row(cells: Iterable[tuple[str, object]], place: Place) -> Row:
 def _flat(cells: Iterable[tuple[str, object]]) -> Iterator[tuple[str, str | float]]:
     """A row's plain values, with those of the objects directly in it."""
     for name, cell in islice(cells, MOST_CELLS):
-        if isinstance(cell, str | int | float):
+        if isinstance(cell, (str, int, float)):
             yield name[-60:], cell
         elif isinstance(cell, dict):
             inner = islice(cell.items(), MOST_CELLS)
-            yield from ((f"{name}.{key}"[-60:], v) for key, v in inner if isinstance(v, str | int | float))
+            yield from ((f"{name}.{key}"[-60:], v) for key, v in inner if isinstance(v, (str, int, float)))
 
 
 def _term(cell: str | float, place: Place) -> Term | None:

@@ -138,7 +138,7 @@ def keys_of(figure: Figure) -> list[object]:
     if figure.code:
         keys += [run.strip("0") for run in figure.code.split() if run.isdigit()]
     for day in figure.days:
-        keys += [part for part in (("year", day.year), ("day", day.day), day[:2]) if part[1]]
+        keys += [part for part in (("year", day.year), ("day", day.day), (day.year, day.month)) if part[1]]
     return keys + [time // 60 for time in figure.times]
 
 
