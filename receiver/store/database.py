@@ -1,7 +1,7 @@
 """Connections. Nothing is set for a whole session, so a transaction pooler may sit in between."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
@@ -68,14 +68,21 @@ class Database:
         self._pool: ConnectionPool[psycopg.Connection[Row]] = ConnectionPool(
             kwargs=_options(url), min_size=0, max_size=size, timeout=patience, reconnect_timeout=0, open=False
         )
+        # The pool hands its connections out in turn. The one used last is quicker: its process is still in the CPU's cache.
+        self._warm: list[psycopg.Connection[Row]] = []
 
     def close(self) -> None:
+        if connection := self._take_warm():
+            self._pool.putconn(connection)
         self._pool.close()
 
     def call(self, query: str, parameters: Parameters = None) -> Row:
         """One statement in one round trip. It must name its schema, return one row, and be safe to repeat."""
         connection, row = self._first(query, parameters)
-        self._pool.putconn(connection)
+        if self._warm:
+            self._pool.putconn(connection)
+        else:
+            self._warm.append(connection)
         return row
 
     @contextmanager
@@ -94,7 +101,7 @@ class Database:
         """Take a connection and run its first statement. One retry hides a restart of Postgres."""
         if self._pool.closed:
             self._pool.open()
-        connection = self._pool.getconn()
+        connection = (retry and self._take_warm()) or self._pool.getconn()
         try:
             cursor = connection.execute(query, parameters)
             return connection, cursor.fetchall()[0] if cursor.rownumber is not None else {}
@@ -105,3 +112,8 @@ class Database:
                 raise
         self._pool.drain()
         return self._first(query, parameters, retry=False)
+
+    def _take_warm(self) -> psycopg.Connection[Row] | None:
+        with suppress(IndexError):
+            return self._warm.pop()
+        return None

@@ -45,6 +45,7 @@ class Receipt(msgspec.Struct):
 
 
 _receipts = msgspec.json.Decoder(list[Receipt | None]).decode
+_turns = msgspec.json.Decoder(list[Turn]).decode
 _RECORD = "SELECT agent_audit_log.record_runs(%s, %s, %s, %s)::text AS receipts"
 
 
@@ -88,7 +89,7 @@ def earlier_turns(
         "SELECT agent_audit_log.earlier_turns(%s, %s, %s, %s, %s)::text AS turns",
         [conversation, until, run_id, TURN_WINDOW, WINDOW_SIZE],
     )
-    return msgspec.json.decode(row["turns"], type=list[Turn])
+    return _turns(row["turns"])
 
 
 def load(session: Session, run_id: str) -> Run | None:

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
 
 from msgspec import Struct
 
 MOST_FIGURES = 10_000  # that are read in one text
 
 
-class Unit(NamedTuple):
+class Unit(Struct, frozen=True, eq=False):
+    """Each is made once, so it is equal only to itself."""
+
     dimension: str
     size: float = 1.0  # in the dimension's base unit
     zero: float = 0.0  # where its scale starts, for temperatures
