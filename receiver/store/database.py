@@ -68,7 +68,7 @@ class Database:
         self._pool: ConnectionPool[psycopg.Connection[Row]] = ConnectionPool(
             kwargs=_options(url), min_size=0, max_size=size, timeout=patience, reconnect_timeout=0, open=False
         )
-        # The pool hands its connections out in turn. The one used last is quicker: its process is still in the CPU's cache.
+        # The pool hands connections out in turn, but the last one's process is still in the CPU's cache.
         self._warm: list[psycopg.Connection[Row]] = []
 
     def close(self) -> None:

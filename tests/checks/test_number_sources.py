@@ -215,3 +215,35 @@ def test_a_short_result_inside_n8ns_wrapper_gives_operands_too():
     result = [{"response": '{"rate":0.9214}'}]
     verdict = verdict_of(a_run("That is €230.35.", result, question="Convert 250 USD to EUR"))
     assert [number.working for number in verdict.numbers] == ["230.35 = 0.9214 × 250"]
+
+
+@pytest.mark.parametrize("wrap", [str, lambda text: [{"id": "a", "data": text, "kind": "file"}]])
+@pytest.mark.parametrize(
+    "table",
+    [
+        "job,tries,duration_seconds\nbackup,12,540\nsync,3,780",
+        "Jobs of last night\n\njob,tries,duration_seconds\nbackup,12,540\nsync,3,780\n\nAll done, thanks.",
+        "\ufeffjob,tries,duration_seconds\r\n\r\nbackup,12,540\r\nsync,3,780\r\n",
+        '"job","tries","duration_seconds"\n"backup, full",12,540\n"sync",3,780',
+        "job,tries (#),duration_seconds,2025\nbackup,12,540,\nsync,3,780,",
+        "job;tries;duration_seconds\nbackup;12;540\nsync;3;780",
+        "job\ttries\tduration_seconds\nbackup\t12\t540\nsync\t3\t780",
+        "Jobs\n| job | tries | duration_seconds |\n|---|--:|--:|\n| backup | 12 | 540 |\n| sync | 3 | 780 |",
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(table, wrap):
+    answer = "Both ran: the backup took 9 minutes and the sync 13 minutes. That is 1,320 seconds in total."
+    assert unsupported(a_run(answer, wrap(table))) == []
+    assert unsupported(a_run("The backup moved 12,540 files.", wrap(table))) == ["12,540"]
+
+
+@pytest.mark.parametrize(
+    ("results", "right", "wrong"),
+    [
+        (["web is 40 GB\nmail is 50 GB", "shop is 70 GB\nblog is 90 GB"], "4", "8"),
+        ([[{"state": "up"}] * 600, [{"state": "up"}] * 700], "1300", "1000"),
+    ],
+)
+def test_the_items_of_two_calls_are_counted_together(results, right, wrong):
+    assert unsupported(a_run(f"There are {right} servers.", *results)) == []
+    assert unsupported(a_run(f"There are {wrong} servers.", *results)) == [wrong]

@@ -21,6 +21,8 @@ from tests.checks.runs import a_run, call, kinds, verdict_of
         "Your appointment is confirmed for Friday.",
         "You're all booked!",
         "Sent!",
+        "Your booking has been cancelled—sorry to see you go.",
+        "La reserva ha sido cancelada…",
         "Email sent to Dana.",
         "Refund issued.",
         "I've blocked the card.",

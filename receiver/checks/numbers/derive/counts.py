@@ -112,7 +112,9 @@ def _counts(tables: list[Table]) -> Iterator[Count]:
     for (name, _), alike in calls.items():
         if len(alike) > 1:
             rows = [row for table in alike for row in table.rows]
-            yield from _of_rows(Table(name, rows, alike[0].place), len(rows))
+            yield from _of_rows(
+                Table(name, rows, alike[0].place), sum(1 if t.length is None else t.length for t in alike)
+            )
 
 
 def _of_rows(table: Table, length: int) -> Iterator[Count]:

@@ -33,7 +33,7 @@ def read(text: str) -> list[Figure]:
         for figure in both:
             if not figures or figure.start >= figures[-1].end:  # the "million" of "3 million" is taken
                 figures.append(figure)
-    return _with_cents(figures, text) if "cent" in text or "pence" in text else figures
+    return _with_cents(figures, text)
 
 
 def _with_cents(figures: list[Figure], text: str) -> list[Figure]:
@@ -44,7 +44,7 @@ def _with_cents(figures: list[Figure], text: str) -> list[Figure]:
         if (
             whole.unit == MONEY
             and figure.amounts
-            and figure.text.endswith(CENTS)
+            and figure.text.lower().endswith(CENTS)
             and AND.fullmatch(text, whole.end, figure.start)
         ):
             value = round(whole.amounts[0].value + figure.amounts[0].value, 2)

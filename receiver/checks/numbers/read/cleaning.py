@@ -5,10 +5,10 @@ import string
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import takewhile
 from operator import itemgetter
 
 from receiver.checks.numbers.figure import Figure
+from receiver.checks.numbers.read.grids import grids, tabbed
 
 MARKS = {
     **dict.fromkeys("\u00a0\u2007\u2009\u202f\u3000", " "),
@@ -21,9 +21,6 @@ BLOB = b"\1" * 76  # one line of base64 in an email
 BLOB_ALPHABET = bytes(chr(byte) in string.ascii_letters + string.digits + "+/_-" for byte in range(256))
 ESCAPE = re.compile(r"\\\\{0,7}u([0-9a-fA-F]{4})")
 MESSAGE_LOG = re.compile(r'messageLog(\\*)"\s*:.*?(?=(?<!\\)\1"observation\1"|\Z)', re.DOTALL)
-CSV = re.compile(
-    r'(?<![^\n"])[^\W\d][\w ()%/.-]{0,60}+(?:,[^\W\d][\w ()%/.-]{0,60}+){1,200}+\r?(?:\n[^\n,]*+,.*+)++'
-)
 
 Shifts = Sequence[tuple[int, int]]  # from this offset on, the stored text is this much further along
 
@@ -35,7 +32,7 @@ def clean(text: str) -> str:
     if "&" in text:
         text = text.replace("&nbsp;", "      ")
     if "\n" in text and "," in text:
-        text = CSV.sub(_with_tabs, text)
+        text = _with_tabs(text)
     # Searching a mask of the text is some fifty times quicker than a regular expression.
     if len(text) >= len(BLOB) and BLOB in (mask := text.encode("ascii", "replace").translate(BLOB_ALPHABET)):
         return _without_blobs(text, mask + b"\0")
@@ -70,15 +67,14 @@ def stored_span(figure: Figure, shifts: Shifts) -> tuple[int, int]:
     return start + shifts[first][1], end + shifts[last][1]
 
 
-def _with_tabs(table: re.Match[str]) -> str:
-    """The commas of a CSV table are no decimal marks. It ends at the first line with other columns."""
-    lines = [_tabbed(line) if '"' in line else line.replace(",", "\t") for line in table[0].split("\n")]
-    rows = list(takewhile(lambda line: line.count("\t") == lines[0].count("\t"), lines))
-    return (kept := "\n".join(rows)) + table[0][len(kept) :]
-
-
-def _tabbed(line: str) -> str:
-    return '"'.join(part if at % 2 else part.replace(",", "\t") for at, part in enumerate(line.split('"')))
+def _with_tabs(text: str) -> str:
+    """The commas of a CSV table are no decimal marks."""
+    kept, done = [], 0
+    for grid in grids(text):
+        if grid.mark == ",":
+            kept += [text[done : grid.start], "\n".join([tabbed(line, ",") for line in grid.lines])]
+            done = grid.end
+    return "".join([*kept, text[done:]])
 
 
 def _without_blobs(text: str, mask: bytes) -> str:

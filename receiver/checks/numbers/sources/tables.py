@@ -1,9 +1,7 @@
 """See a source as tables, so that arithmetic can keep to one row or one column of it."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
 from math import isfinite
 
@@ -13,6 +11,7 @@ from msgspec.structs import replace
 from receiver.checks.numbers.figure import MONEY, PERCENT, QUANTITY, TALLY, Figure, Unit
 from receiver.checks.numbers.read import read_digits
 from receiver.checks.numbers.read.cleaning import clean
+from receiver.checks.numbers.read.grids import grids
 from receiver.checks.numbers.sources.fields import is_identifier, kinds_of_field
 from receiver.checks.numbers.sources.texts import Text
 from receiver.checks.numbers.support import Place
@@ -20,11 +19,9 @@ from receiver.checks.payload import DEEPEST, decoded
 
 MOST_ROWS, MOST_CELLS = 500, 60
 LONGEST_CELL = 24
-MOST_TITLES = 5  # lines above a table
 CAPITALS = re.compile(r"[A-Z_-]{2,}+(?: ++[A-Z_-]{2,}+)++\s*")
 ENUMERATION = re.compile(r"\b(\w{1,30}+): ((?:[^,.:\n]{1,30}+, ){2,}+[^,.:\n]{1,60})")  # Sizes: S, M and L
 ITEM_END = re.compile(r",? and |, ")
-SEPARATOR = re.compile(r"[|\t]|[;,](?=[^\s\d])")
 AMOUNT_CELL = re.compile(r"\W*(?:[A-Z]{3} ?|[A-Z]{1,2}\$)?\W*\d[\d.,' \u00a0\u202f]*\D*")
 DIGIT = re.compile(r"\d")
 SENTENCE = re.compile(r"(?:[^\n.]|\.(?! [A-Z]))+")
@@ -203,36 +200,30 @@ def is_operand(figure: Figure) -> bool:
 def _of_prose(prose: str, name: str, place: Place) -> Iterator[Table]:
     """A CSV or Markdown table has its own rows. Elsewhere each line or sentence is one."""
     lines = [line for line in prose.split("\n", MOST_ROWS) if line.strip()]
-    grid, lines = _grid(lines)
-    if grid:
-        yield Table(
-            name, [_row(zip(grid[0], row, strict=False), place) for row in grid[1:]], place, len(grid) - 1
-        )
+    if lines and CAPITALS.fullmatch(lines[0]):  # as a command lists things
+        lines = ["\t".join(line.split(None, len(lines[0].split()) - 1)) for line in lines]
+    text, around, done = "\n".join(lines), [], 0
+    for grid in grids(text):
+        names, cells = grid.cells(grid.lines[0]), grid.rows()
+        if len(cells) > 1 and len(set(named := [*filter(None, names)])) == len(named):
+            rows = [_row(zip(names, row, strict=True), place) for row in cells[:MOST_ROWS]]
+            yield Table(name, rows, place, len(cells))
+            around.append(text[done : grid.start])
+            done = grid.end
+    yield from _of_lines(
+        [*filter(str.strip, "".join([*around, text[done:]]).split("\n", MOST_ROWS))], name, place
+    )
+    for items in islice(ENUMERATION.finditer(prose, 0, 5000), 3):
+        yield Table(f"{name} {items[1]}", [], place, len(ITEM_END.findall(items[2])) + 1)
+
+
+def _of_lines(lines: list[str], name: str, place: Place) -> Iterator[Table]:
     rows = []
     for sentence in islice(SENTENCE.findall(clean("\n".join(lines))), MOST_ROWS):
         figures = filter(is_operand, read_digits(sentence, 0, len(sentence)))
         if terms := {str(index): term_of(figure, place) for index, figure in enumerate(figures)}:
             rows.append(Row({"": sentence[:200]}, terms))
-    for items in islice(ENUMERATION.finditer(prose, 0, 5000), 3):
-        yield Table(f"{name} {items[1]}", [], place, len(ITEM_END.findall(items[2])) + 1)
-    listed = [line for line in lines if line.lstrip()[0] in "-*•123456789"]
     if rows or len(lines) > 1:
-        rows += [
-            Row({"last word": line.split()[-1][:LONGEST_CELL]}) for line in listed or lines
-        ]  # often a state
-        yield Table(name, rows, place, len(listed or lines) if len(lines) > 1 else None)
-
-
-def _grid(lines: list[str]) -> tuple[list[list[str]], list[str]]:
-    """The cells of a table with a header, and the lines around it."""
-    if lines and CAPITALS.fullmatch(lines[0]):  # as a command lists things
-        lines = ["\t".join(line.split(None, len(lines[0].split()) - 1)) for line in lines]
-    for start, header in enumerate(lines[:MOST_TITLES]):
-        if (mark := SEPARATOR.search(header)) and not header.rstrip().endswith("."):
-            end = next((at for at in range(start, len(lines)) if mark[0] not in lines[at]), len(lines))
-            ruled = (line.strip().strip("|") for line in lines[start:end] if line.strip("|-: \r"))
-            with suppress(csv.Error):
-                grid = [[cell.strip() for cell in row] for row in csv.reader(ruled, delimiter=mark[0])]
-                if len(grid) > 2 and len(set(map(len, grid))) == 1 and len(set(grid[0])) == len(grid[0]):
-                    return grid, lines[:start] + lines[end:]
-    return [], lines
+        listed = [line for line in lines if line.lstrip()[0] in "-*•123456789"] or lines
+        states = [Row({"last word": line.split()[-1][:LONGEST_CELL]}) for line in listed]
+        yield Table(name, rows + states, place, len(listed) if len(lines) > 1 else None)

@@ -8,6 +8,7 @@ from itertools import islice
 from receiver.checks.numbers.figure import Figure
 from receiver.checks.numbers.read import read, read_digits
 from receiver.checks.numbers.read.cleaning import clean_source, stored_span
+from receiver.checks.numbers.read.grids import Grid, grids
 from receiver.checks.numbers.support import Place
 from receiver.run import Number, Run, Turn
 
@@ -15,9 +16,9 @@ LONGEST_FIGURE = 40
 MOST_HITS, MOST_READS = 20_000, 200  # for one spelling in one text
 READ_WHOLE = 200_000  # characters for each run; beyond them, a number is found only by its spelling
 FIGURE_COST = 20
+MOST_GRIDS = 20  # whose columns are known by name
 LONG, MANY_QUESTIONS = 2000, 20
 DIGIT_RUN = re.compile("[0-9][0-9]*")
-HEADER = re.compile(r"[\w ()]{0,60}+([,;|\t])[\w ,;|\t()%/.-]{1,500}+\r?\n")
 FIELD = re.compile(r'\b(\w{1,50}+)\\*"?\s?[:=]\s?\\*"?[-$]?\Z')
 
 
@@ -26,6 +27,7 @@ class Text:
 
     _cost: int | None = None
     _questions = 0
+    _grids: list[Grid] | None = None
     _runs: set[str] | None = None
     _figures: list[Figure] | None = None
     _index: dict[object, list[Figure]] | None = None
@@ -88,9 +90,12 @@ class Text:
         """The name of the JSON field, label or CSV column that holds a figure."""
         if field := FIELD.search(self.text, max(0, figure.start - 50), figure.start):
             return field[1]
-        if (header := HEADER.match(self.text)) and figure.start > header.end() - 1:
-            line = self.text[max(0, figure.start - LONG) : figure.start].rpartition("\n")[2]
-            return "".join(header[0].split(header[1])[line.count(header[1]) :][:1]).strip()
+        if self._grids is None:
+            self._grids = list(islice(grids(self.text), MOST_GRIDS)) if "\n" in self.text else []
+        for grid in self._grids:
+            if grid.start + len(grid.lines[0]) < figure.start < grid.end:
+                line = self.text[max(0, figure.start - LONG) : figure.start].rpartition("\n")[2]
+                return "".join(grid.cells(grid.lines[0])[len(grid.cells(line)) - 1 :][:1])
         return ""
 
     def span(self, figure: Figure) -> tuple[int, int]:
