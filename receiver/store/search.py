@@ -49,6 +49,14 @@ def like_patterns(text: str) -> list[str]:
     return ["%" + re.sub(r"[\\%_]", r"\\\g<0>", spelling) + "%" for spelling in sorted(spellings)]
 
 
+def merge_index(session: Session) -> None:
+    """New text is found at once, in a list that grows until it is merged. Only the index's owner may do that."""
+    session.run(
+        """SELECT gin_clean_pending_list(oid) FROM pg_class
+           WHERE oid = 'content_search'::regclass AND pg_has_role(relowner, 'USAGE')"""
+    )
+
+
 def _among_newest(session: Session, filters: Filters, after: RunPlace | None, limit: int) -> list[RunPlace]:
     return _places(
         session,

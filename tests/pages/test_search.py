@@ -53,6 +53,19 @@ def test_search_finds_ids_errors_and_metadata(record, found, monkeypatch, stride
         assert found(q=words) == ["777"], words
 
 
+@pytest.mark.parametrize(("runs", "is_merged"), [(2, False), (3, True), (4, True)])
+def test_sealing_merges_the_index_now_and_then(record, found, db, query, monkeypatch, runs, is_merged):
+    monkeypatch.setattr("receiver.jobs.seal.MERGE_EVERY", 3)
+    monkeypatch.setattr(search, "STRIDE", 1)
+    for n in range(runs):
+        record(a_run(execution_id=f"e{n}", question=f"parcel {n}"))
+    seal(db)
+
+    assert found(q="parcel 0") == ["e0"]
+    (left,) = query("SELECT gin_clean_pending_list('content_search') AS pages")
+    assert (left["pages"] == 0) == is_merged
+
+
 def test_every_way_of_finding_agrees_with_reading_the_whole_log(record, new_key, db, query, monkeypatch):
     monkeypatch.setattr(search, "STRIDE", 3)
     other = new_key("ingest", "other")
