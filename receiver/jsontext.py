@@ -40,6 +40,17 @@ def parse(text: str) -> Any:
     return _decoder.decode(text.replace("\0", "\ufffd"))
 
 
+def is_json(text: str) -> bool:
+    """Whether it is an object, an array or a string. No values are built."""
+    if not text.lstrip().startswith(("{", "[", '"')):
+        return False
+    try:
+        json.loads(text, parse_int=len, parse_float=len, object_pairs_hook=len, strict=False)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
 def dump(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 

@@ -1,14 +1,13 @@
 """Takes secrets out of text before anything else sees it. Ordinary ids and numbers stay."""
 
 import base64
-import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
 
 from msgspec.structs import replace
 
-from receiver.jsontext import dump, parse, storable
+from receiver.jsontext import dump, is_json, parse, storable
 from receiver.needles import Needles
 from receiver.run import Finding, Run, ToolCall
 
@@ -156,7 +155,7 @@ def mask(text: str) -> str:
 def _mask(text: str, depth: int = 0) -> str:
     if not (hints := _HINTS.within(text)):
         return text
-    if depth < 10 and _is_json(text):
+    if depth < 10 and is_json(text):
         return _mask_json(text, depth)
     for hint, shape, action in _SHAPES:
         if hint in hints:
@@ -165,16 +164,6 @@ def _mask(text: str, depth: int = 0) -> str:
     if any(_LABEL_ENDS[hint].search(lower) for hint in hints if hint in _LABEL_ENDS):
         text = _LABELLED.sub(_mask_labelled, text)
     return text
-
-
-def _is_json(text: str) -> bool:
-    if not text.lstrip().startswith(("{", "[", '"')):
-        return False
-    try:
-        json.loads(text, parse_int=len, parse_float=len, object_pairs_hook=len, strict=False)
-    except (ValueError, RecursionError):
-        return False
-    return True
 
 
 def _mask_json(text: str, depth: int) -> str:

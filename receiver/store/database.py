@@ -14,7 +14,12 @@ Parameters = Sequence[Any] | Mapping[str, Any] | None
 # Postgres is down, full, read-only or too busy. Trying again later may work.
 UNAVAILABLE = (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction)
 
-_DEFAULTS = {"connect_timeout": 5, "tcp_user_timeout": 10_000, "application_name": "flightlog"}
+_DEFAULTS = {
+    "connect_timeout": 5,
+    "tcp_user_timeout": 10_000,
+    "keepalives_idle": 60,  # or a firewall may forget a connection that waits for the next post
+    "application_name": "flightlog",
+}
 # Times come back in the log's zone. JIT costs more than it saves on queries like ours.
 _BEGIN = """
     SELECT set_config('search_path', 'agent_audit_log', true), set_config('jit', 'off', true),

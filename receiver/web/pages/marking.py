@@ -7,6 +7,8 @@ from textwrap import dedent
 
 from markupsafe import Markup, escape
 
+from receiver.jsontext import is_json
+
 Span = tuple[int, int]
 
 # Stored text holds no lone surrogate, so those can stand for the marks while the text is laid out.
@@ -40,7 +42,7 @@ class Marked:
             pieces += text[done:start], chr(_FIRST_MARK + index), text[start:end], _END
             done = end
         marked = "".join(pieces) + text[done:limit]
-        self.is_json = lay_out and _is_json(text)
+        self.is_json = lay_out and is_json(text)
         self._shown = visible(_indented(marked) if self.is_json else marked)
 
     def __html__(self) -> str:
@@ -91,16 +93,6 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
         else:
             merged.append((start, end))
     return merged[:_MOST_MARKS]
-
-
-def _is_json(text: str) -> bool:
-    if not text[:100].lstrip().startswith(("{", "[")):
-        return False
-    try:
-        json.loads(text, parse_int=len, parse_float=len, object_pairs_hook=len)  # builds no values
-    except (ValueError, RecursionError):
-        return False
-    return True
 
 
 def _indented(text: str) -> str:
