@@ -281,11 +281,14 @@ BEGIN
         (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'pg_trgm'));
 END $$;
 
--- No plan depends on what these texts hold, and sorting samples of them is most of what ANALYZE would do.
+-- No plan depends on what these columns hold, and sorting samples of them is most of what ANALYZE would do.
 ALTER INDEX content_search ALTER 1 SET STATISTICS 0;
 ALTER TABLE content ALTER question SET STATISTICS 0, ALTER output SET STATISTICS 0, ALTER system_message SET STATISTICS 0,
     ALTER context SET STATISTICS 0, ALTER salt SET STATISTICS 0;
 ALTER TABLE step ALTER input SET STATISTICS 0, ALTER observation SET STATISTICS 0;
+ALTER TABLE assessment ALTER failed SET STATISTICS 0, ALTER durations_ms SET STATISTICS 0,
+    ALTER audit_note SET STATISTICS 0, ALTER flight_log SET STATISTICS 0;
+ALTER TABLE model_call ALTER reported_cost SET STATISTICS 0, ALTER listed_cost SET STATISTICS 0;
 
 -- lz4 takes half the CPU of the default on large results, but a server can be built without it.
 DO $$
