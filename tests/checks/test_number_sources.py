@@ -221,19 +221,19 @@ def test_a_short_result_inside_n8ns_wrapper_gives_operands_too():
 @pytest.mark.parametrize(
     "table",
     [
-        "job,tries,duration_seconds\nbackup,12,540\nsync,3,780",
-        "Jobs of last night\n\njob,tries,duration_seconds\nbackup,12,540\nsync,3,780\n\nAll done, thanks.",
-        "\ufeffjob,tries,duration_seconds\r\n\r\nbackup,12,540\r\nsync,3,780\r\n",
-        '"job","tries","duration_seconds"\n"backup, full",12,540\n"sync",3,780',
-        "job,tries (#),duration_seconds,2025\nbackup,12,540,\nsync,3,780,",
-        "job;tries;duration_seconds\nbackup;12;540\nsync;3;780",
-        "job\ttries\tduration_seconds\nbackup\t12\t540\nsync\t3\t780",
-        "Jobs\n| job | tries | duration_seconds |\n|---|--:|--:|\n| backup | 12 | 540 |\n| sync | 3 | 780 |",
+        "job,tries,duration_seconds\nbackup,12,540\nsync,3,5460",
+        "Jobs of last night\n\njob,tries,duration_seconds\nbackup,12,540\nsync,3,5460\n\nAll done, thanks.",
+        "\ufeffjob,tries,duration_seconds\r\n\r\nbackup,12,540\r\nsync,3,5460\r\n",
+        '"job","tries","duration_seconds"\n"backup, full",12,540\n"sync",3,5460',
+        "job,tries (#),duration_seconds,2025\nbackup,12,540,\nsync,3,5460,",
+        "job;tries;duration_seconds\nbackup;12;540\nsync;3;5460",
+        "job\ttries\tduration_seconds\nbackup\t12\t540\nsync\t3\t5460",
+        "Jobs\n| job | tries | duration_seconds |\n|---|--:|--:|\n| backup | 12 | 540 |\n| sync | 3 | 5460 |",
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(table, wrap):
-    answer = "Both ran: the backup took 9 minutes and the sync 13 minutes. That is 1,320 seconds in total."
-    assert unsupported(a_run(answer, wrap(table))) == []
+    verdict = verdict_of(a_run("The sync took 91 minutes. Both took 6,000 seconds in total.", wrap(table)))
+    assert [number.way for number in verdict.numbers] == ["reformatted", "arithmetic"]
     assert unsupported(a_run("The backup moved 12,540 files.", wrap(table))) == ["12,540"]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 
 from receiver.checks.numbers.figure import Figure
-from receiver.checks.numbers.read.grids import grids, tabbed
+from receiver.checks.numbers.read.grids import grids
 
 MARKS = {
     **dict.fromkeys("\u00a0\u2007\u2009\u202f\u3000", " "),
@@ -72,7 +72,7 @@ def _with_tabs(text: str) -> str:
     kept, done = [], 0
     for grid in grids(text):
         if grid.mark == ",":
-            kept += [text[done : grid.start], "\n".join([tabbed(line, ",") for line in grid.lines])]
+            kept += [text[done : grid.start], grid.with_tabs()]
             done = grid.end
     return "".join([*kept, text[done:]])
 

@@ -204,10 +204,10 @@ def _of_prose(prose: str, name: str, place: Place) -> Iterator[Table]:
         lines = ["\t".join(line.split(None, len(lines[0].split()) - 1)) for line in lines]
     text, around, done = "\n".join(lines), [], 0
     for grid in grids(text):
-        names, cells = grid.cells(grid.lines[0]), grid.rows()
-        if len(cells) > 1 and len(set(named := [*filter(None, names)])) == len(named):
-            rows = [_row(zip(names, row, strict=True), place) for row in cells[:MOST_ROWS]]
-            yield Table(name, rows, place, len(cells))
+        names, body = grid.names(), grid.lines()
+        if len(body) > 1 and len(set(named := [*filter(None, names)])) == len(named):
+            rows = [_row(zip(names, grid.cells(line), strict=False), place) for line in body[:MOST_ROWS]]
+            yield Table(name, rows, place, len(body))
             around.append(text[done : grid.start])
             done = grid.end
     yield from _of_lines(

@@ -93,9 +93,9 @@ class Text:
         if self._grids is None:
             self._grids = list(islice(grids(self.text), MOST_GRIDS)) if "\n" in self.text else []
         for grid in self._grids:
-            if grid.start + len(grid.lines[0]) < figure.start < grid.end:
+            if self.text.find("\n", grid.start) < figure.start < grid.end:
                 line = self.text[max(0, figure.start - LONG) : figure.start].rpartition("\n")[2]
-                return "".join(grid.cells(grid.lines[0])[len(grid.cells(line)) - 1 :][:1])
+                return "".join(grid.names()[len(grid.cells(line)) - 1 :][:1])
         return ""
 
     def span(self, figure: Figure) -> tuple[int, int]:
