@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint test-wheel test-browser test-n8n test-faults bench pins
+.PHONY: run test lint test-wheel test-debian test-browser test-n8n test-faults bench pins
 
 run: .venv/.installed
 	@echo "For the flightlog command in another terminal:  . $(CURDIR)/$(BIN)/activate"
@@ -19,6 +19,10 @@ lint: .venv/.installed-dev
 
 test-wheel: .venv/.installed-dev
 	$(BIN)/pytest -q tests/wheel
+
+# The code that rests on patterns, on Debian 12's own Python. Needs that, and a .venv of Python 3.11.
+test-debian: .venv/.installed-dev
+	PYTHONPATH=.venv/lib/python3.11/site-packages /usr/bin/python3.11 -m pytest -q tests/checks tests/intake tests/alerts/test_privacy.py
 
 # Needs chromium on the PATH.
 test-browser: .venv/.installed-dev

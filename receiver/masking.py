@@ -37,7 +37,7 @@ _NAME_HINTS = (
 
 _LABELLED = re.compile(
     rf"""(?P<name>{_NAME})(?:\\*["']|\]|\*\*)?(?P<mark>[ \t]{{0,8}}[:=](?:\*\*)?[ \t]{{0,8}}|[ ]is:?[ ])
-    (?:(?P<quote>\\{{0,7}}["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){{1,500}}+)(?=(?P=quote))
+    (?:(?P<quote>\\{{0,7}}["'`])(?P<quoted>(?>(?:(?!(?P=quote))(?:\\.|[^\n])){{1,500}}))(?=(?P=quote))
       |(?P<scheme>(?:bearer|basic|token|bot)[ ])?(?P<bare>[^\s"'`&,;<>\\]++))""",
     re.I | re.X,
 )
@@ -87,7 +87,7 @@ _SHAPES: list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], str]]] = [
     ("basic ", re.compile(r"(?i:basic) (?P<secret>[A-Za-z0-9+/]{6,}={0,2})"), _mask_basic),
     (
         "private key",
-        re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?P<secret>(?:[^-\"]|-(?!----))++)"),
+        re.compile(r'-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?P<secret>[^"]+?)(?=-----|"|\Z)'),
         _mask_secret,
     ),
     ("://", re.compile(r"://[^\s:/@\"]{0,200}+:(?P<secret>[^\s/\"]{1,200})@"), _mask_secret),

@@ -9,7 +9,7 @@ _MARGIN = 300  # read past a cut, so that what is cut in two is still recognised
 _GAP = r"[\s.\-/\u2010-\u2015()]"
 _PRIVATE = re.compile(
     r"(?P<email>[\w.%+'-]{1,64}(?:@|%40)[\w-]+(?:\.[\w-]+)+)"
-    rf"|(?<!\d)(?:\(?\+ ?|\()?\d++(?:{_GAP}{{1,3}}\d++)*+"
+    rf"|(?<!\d)(?:\(?\+ ?|\()?\d++(?>(?:{_GAP}{{1,3}}\d++)*)"
 )
 _DAY = r"\d{4}[-/.][01]?\d[-/.][0-3]?\d|[0-3]?\d[-/.][0-3]?\d[-/.](?:19|20)\d\d"
 _DATES = re.compile(rf"\(?(?:{_DAY})(?:{_GAP}{{1,3}}(?:{_DAY}))?(?:\s[0-2]?\d)?")

@@ -38,7 +38,7 @@ NO_TROUBLE = re.compile(
 LONGEST_SENTENCE = 600
 MOST_SENTENCES, MOST_VERBS = 500, 6  # that name a deed, in an answer and in a clause
 WORD = re.compile(r"[\w-]+")
-SENTENCE = re.compile(r"(?:[^.!?\n]++|[.!?](?=\w))++[.!?]*")
+SENTENCE = re.compile(r"(?:[^.!?\n]++|[.!?]\w)++[.!?]*")
 CLAUSE = re.compile(r"[;:—]| [-–] |,? (?:but|however|aber|mais|pero|mas|maar) |, so |, (?=i\b|we\b|your )")
 
 # Each of these is tried on what stands before the participle, in its clause.

@@ -19,7 +19,7 @@ LAST_DIGITS = 4
 PHONE_DIGITS, CARD_DIGITS = 7, 8
 PADDING = re.compile(r" 0+(?=\d)")
 NAMED_UNIT = re.compile(r"(\d+) ([a-z]+)")
-GROUPED = re.compile(r"(?<![\d.,])\d{2,6}+(?:[ ./-]\d{2,6}+){1,7}+")
+GROUPED = re.compile(r"(?<![\d.,])\d{2,6}+(?:[ ./-]\d{2,6}+){1,7}")
 RUN_ON_TIME = re.compile(r'(?:(?<=")|(?=0))\d{4}')
 SHORT_HASH = re.compile(r"[0-9a-f]{7,12}")
 DOTTED_PHONE = re.compile(r"(?:\d\.)?\d{3}\.\d{3}\.\d{4}|0\d(?:\.\d\d){4}")

@@ -10,7 +10,7 @@ from receiver.checks.numbers.read.vocabulary import SCALE_LETTERS, vocabulary
 TOKEN_CHARACTERS = string.ascii_letters + "_-"
 TOKEN = re.compile(
     r"[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: \d{1,3})?\b"  # an IBAN, in groups of four
-    r"|[A-Za-z0-9]++(?:[-_][A-Za-z0-9]++){0,20}+"
+    r"|[A-Za-z0-9]++(?:[-_][A-Za-z0-9]++){0,20}"
 )
 # Letters that leave a number an amount: 160x80cm, 3rd, 2GB, 5-7-day, 1h30m, 2e5, 9am-5pm, top-10, EUR12.
 MEASURE = re.compile(

@@ -13,7 +13,7 @@ HEADER = re.compile(
         (?P<names>
             (?: {QUOTED} | [^\n|\t"]{{0,60}}+ ) (?P<bar>[|\t]) .{{0,2000}}+
           | \ufeff? {NAME} (?P<mark>[,;]) (?= \\*+"? [^\W\d] )  # so not prose, nor "Price 12,50"
-            {NAME} (?: (?P=mark) {NAME} ){{0,200}}+ [ \r]*+
+            {NAME} (?: (?P=mark) {NAME} ){{0,200}} [ \r]*+
         ) (?<!\.) (?=\n)""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -54,8 +54,9 @@ def grids(text: str) -> Iterator[Grid]:
 def _rows(mark: str, marks: int) -> re.Pattern[str]:
     cell = rf'[^\n"{mark}]*+(?:"[^\n"]*+"?[^\n"{mark}]*+)*+' if mark in ",;" else rf"[^\n{mark}]*+"
     # With two columns, a line of prose after a gap would too often pass for a row.
-    gap = r"(?:\n[ \r]*+(?=\n))*+" if marks > 1 else ""
-    return re.compile(rf"(?:{gap}\n{cell}(?:[{mark}]{cell}){{{marks}}}+(?![^\n]))++")
+    gap = r"[ \r\n]*" if marks > 1 else ""
+    # Without the alternative that never matches, Python before 3.11.5 keeps a part of the row that failed.
+    return re.compile(rf"(?:{gap}\n{cell}(?:[{mark}]{cell}){{{marks}}}(?![^\n])|(?!))++")
 
 
 def _tabbed(line: str, mark: str) -> str:

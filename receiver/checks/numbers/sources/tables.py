@@ -19,8 +19,8 @@ from receiver.checks.payload import DEEPEST, decoded
 
 MOST_ROWS, MOST_CELLS = 500, 60
 LONGEST_CELL = 24
-CAPITALS = re.compile(r"[A-Z_-]{2,}+(?: ++[A-Z_-]{2,}+)++\s*")
-ENUMERATION = re.compile(r"\b(\w{1,30}+): ((?:[^,.:\n]{1,30}+, ){2,}+[^,.:\n]{1,60})")  # Sizes: S, M and L
+CAPITALS = re.compile(r"[A-Z_-]{2,}+(?: ++[A-Z_-]{2,}+){1,200}\s*")
+ENUMERATION = re.compile(r"\b(\w{1,30}+): ((?>(?:[^,.:\n]{1,30}+, ){2,})[^,.:\n]{1,60})")  # Sizes: S, M and L
 ITEM_END = re.compile(r",? and |, ")
 AMOUNT_CELL = re.compile(r"\W*(?:[A-Z]{3} ?|[A-Z]{1,2}\$)?\W*\d[\d.,' \u00a0\u202f]*\D*")
 DIGIT = re.compile(r"\d")
