@@ -138,9 +138,8 @@ def pgbench(folder: Path, url: str, runs: int, clients: int) -> None:
             "conversation": "new.id",
             "execution_id": "new.id::text",
         }
-        harness.query(
-            url, f"ALTER TABLE {table} SET (autovacuum_enabled = off)"
-        )  # it would run in another's round
+        # Its vacuum would run in another contender's round.
+        harness.query(url, f"ALTER TABLE {table} SET (autovacuum_enabled = off)")
         names = harness.columns(url, table)
         columns = ", ".join(fresh.get(name, f"t.{name}") for name in names)
         inserts.append(

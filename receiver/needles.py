@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
-PIECE = (
-    1 << 16
-)  # characters at a time, so that a text of nothing but needles takes no more memory than any other
+# Characters at a time, so that a text of nothing but needles takes no more memory than any other.
+PIECE = 1 << 16
 
 
 class Needles:

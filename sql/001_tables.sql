@@ -277,7 +277,7 @@ BEGIN
     EXECUTE format(
         'CREATE INDEX content_search ON content '
         'USING gin (run_together(searchable(question, output, error, metadata)) %s.gin_trgm_ops) '
-        'WITH (gin_pending_list_limit = 16384)',  -- the post that fills this waits for a merge, so the seal job merges sooner
+        'WITH (gin_pending_list_limit = 16384)',  -- kB; the seal job merges it before a post has to
         (SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'pg_trgm'));
 END $$;
 

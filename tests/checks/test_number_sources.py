@@ -247,3 +247,14 @@ def test_a_table_reads_the_same_however_it_was_saved(table, wrap):
 def test_the_items_of_two_calls_are_counted_together(results, right, wrong):
     assert unsupported(a_run(f"There are {right} servers.", *results)) == []
     assert unsupported(a_run(f"There are {wrong} servers.", *results)) == [wrong]
+
+
+def test_a_list_that_was_read_only_in_part_supports_no_count_of_a_part():
+    servers = [{"state": "up"}] * 437 + [{"state": "down"}] * 163
+    assert unsupported(a_run("63 servers are down.", {"servers": servers})) == ["63"]
+
+
+def test_a_figure_from_an_earlier_turn_is_traced_to_its_first_source():
+    first = a_run("It came to $184.53.", {"total": 184.53})
+    (number,) = verdict_of(first, a_run("As I said, $184.53."), a_run("Yes, $184.53.")).numbers
+    assert (number.source, number.earlier_run) == ("result", "turn-1")

@@ -112,13 +112,14 @@ def _counts(tables: list[Table]) -> Iterator[Count]:
     for (name, _), alike in calls.items():
         if len(alike) > 1:
             rows = [row for table in alike for row in table.rows]
-            yield from _of_rows(
-                Table(name, rows, alike[0].place), sum(1 if t.length is None else t.length for t in alike)
-            )
+            length = sum(1 if table.length is None else table.length for table in alike)
+            yield from _of_rows(Table(name, rows, alike[0].place), length)
 
 
 def _of_rows(table: Table, length: int) -> Iterator[Count]:
     yield length, f"items in {table.name[:60]}", table.place
+    if len(table.rows) < length:  # not all were read
+        return
     values = Counter(label for row in table.rows for label in row.labels.items())
     fields = Counter(name for name, _ in values)
     for (name, value), count in values.items():

@@ -210,9 +210,8 @@ def _of_prose(prose: str, name: str, place: Place) -> Iterator[Table]:
             yield Table(name, rows, place, len(body))
             around.append(text[done : grid.start])
             done = grid.end
-    yield from _of_lines(
-        [*filter(str.strip, "".join([*around, text[done:]]).split("\n", MOST_ROWS))], name, place
-    )
+    rest = "".join([*around, text[done:]]).split("\n", MOST_ROWS)
+    yield from _of_lines([line for line in rest if line.strip()], name, place)
     for items in islice(ENUMERATION.finditer(prose, 0, 5000), 3):
         yield Table(f"{name} {items[1]}", [], place, len(ITEM_END.findall(items[2])) + 1)
 
