@@ -20,7 +20,6 @@ class Case(Struct):
     @property
     def can_accuse(self) -> bool:
         """Without the steps or the prompt, a number or a deed may have a source that we were not shown."""
-        for finding in self.run.own_findings:
-            if finding.kind == INPUT_UNKNOWN:
-                return False
+        if any(finding.kind == INPUT_UNKNOWN for finding in self.run.own_findings):
+            return False
         return self.run.tool_calls is not None and self.run.error is None and bool(self.run.output)

@@ -66,11 +66,8 @@ def has_failed(call: ToolCall) -> bool | None:
 def failure_in(result: object, depth: int = DEEPEST) -> str | None:
     """The reason that a result gives for failing, or None."""
     result = decoded(result)
-    while depth and isinstance(result, (list, dict)) and len(result) == 1:
-        (only,) = result
-        if isinstance(result, dict) and only not in WRAPPERS:
-            break
-        result, depth = decoded(result[only] if isinstance(result, dict) else only), depth - 1
+    while depth and isinstance(result, list) and len(result) == 1:
+        result, depth = decoded(result[0]), depth - 1
     if isinstance(result, str):
         return result if FAILURE_TEXT.match(result[:400]) else None
     if depth and isinstance(result, dict) and len(result) <= 20:

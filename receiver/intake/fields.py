@@ -11,7 +11,7 @@ from dateutil import parser as dates
 from marshmallow import ValidationError
 from marshmallow.fields import Field
 
-from receiver.jsontext import Digits, as_text, dump, parse
+from receiver.jsontext import Digits, as_text, parse
 
 T = TypeVar("T")
 MAX_COUNT = 1_000_000_000  # two of these still fit a Postgres integer
@@ -67,11 +67,9 @@ class Name(Plain[str]):
     """An id or a name: text or a number."""
 
     def read(self, value: Any) -> str:
-        if isinstance(value, str):
-            return value.strip()
-        if isinstance(value, Digits):
-            return dump(value)
-        raise ValidationError("must be text or a number. Send the one value, not the object around it.")
+        if not isinstance(value, (str, Digits)):
+            raise ValidationError("must be text or a number. Send the one value, not the object around it.")
+        return as_text(value).strip()
 
 
 class Count(Plain[int]):

@@ -71,11 +71,11 @@ def _believable(target: Target, results: Iterator[Result], allowed: float) -> Re
             break
     else:
         return None
-    if len(found) > OBVIOUS or allowed <= CHANCE:
-        own_share = (high - low) / max(1.5 * value, 6 * (high - low))  # so that no working is ever free
-        if Results(found).chance(target) + own_share > allowed:
-            return None
-    return min(found, key=lambda result: round(abs(abs(result[0]) - value), 9))
+    ranked = Results(found)
+    # So that a far-fetched working is never free.
+    own_share = (high - low) / max(1.5 * value, 6 * (high - low))
+    is_obvious = len(found) <= OBVIOUS and allowed > CHANCE
+    return ranked.hit(target) if is_obvious or ranked.chance(target) + own_share <= allowed else None
 
 
 def _attempts(
