@@ -108,8 +108,10 @@ class Postgres:
         draft.mkdir(mode=0o700)
         if account := _account():
             os.chown(draft, account["user"], account["group"])
-        locale = "C.UTF-8" if sys.platform == "linux" else "en_US.UTF-8"
-        self._run(draft, "initdb", "--username=postgres", "--encoding=UTF8", f"--locale={locale}")
+        # Postgres's own locale folds case faster than the system's, which pg_trgm still asks what a letter is.
+        system = "C.UTF-8" if sys.platform == "linux" else "en_US.UTF-8"
+        locale = ["--locale-provider=builtin", "--builtin-locale=C.UTF-8", f"--locale={system}"]
+        self._run(draft, "initdb", "--username=postgres", "--encoding=UTF8", *locale)
         (draft / "pg_hba.conf").write_text("host all all 127.0.0.1/32 scram-sha-256\n")
         with (draft / "postgresql.conf").open("a") as configuration:
             configuration.write(CONFIGURATION)

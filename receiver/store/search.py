@@ -41,7 +41,7 @@ def find(session: Session, filters: Filters, after: RunPlace | None, limit: int)
 
 
 def like_patterns(text: str) -> list[str]:
-    """Patterns for ILIKE, which by itself takes neither ß for SS, nor ς for Σ, nor e and ´ for é."""
+    """Patterns for LIKE. Folding case by itself takes neither ß for SS, nor ς for Σ, nor e and ´ for é."""
     spellings = {text, json.dumps(text, ensure_ascii=False)[1:-1]}  # metadata is JSON
     if not text.isascii():
         spellings |= {text.lower(), text.upper(), text.title(), text.capitalize()}
@@ -128,13 +128,16 @@ def _by_text(session: Session, filters: Filters, after: RunPlace, limit: int) ->
     hits = _hits(session, filters, 2 * STRIDE)
     found: list[RunPlace] = []
     if hits is None:
-        for size in (STRIDE // 20 + 1, STRIDE // 4 + 1, *[STRIDE] * 8):
+        sizes, read = iter((STRIDE // 20 + 1, STRIDE // 4 + 1)), 0
+        # Past the first stride, only at a pace that fills the page within eight.
+        while read < STRIDE or len(found) * 8 * STRIDE >= limit * read:
+            size = next(sizes, STRIDE)
             runs = find(session, replace(filters, q=None), after, size)
             found += _mentioning(session, filters, runs)
             if len(found) >= limit or len(runs) < size:
                 return found[:limit]
-            after = runs[-1]
-        hits = _hits(session, filters, None)  # it was common once, but not lately
+            after, read = runs[-1], read + size
+        hits = _hits(session, filters, None)  # it is common, but not lately or not in such runs
     return found + _among(session, filters, after, limit - len(found), "%(ids)s::uuid[]", ids=hits)
 
 
@@ -152,8 +155,9 @@ def _hits(session: Session, filters: Filters, most: int | None) -> str | None:
     text, indexed = (filters.q or "").replace(" ", ""), "true"
     # With no trigram in the text, the table is quicker than the index.
     if len(text) >= 3 or any(unicodedata.east_asian_width(letter) == "W" for letter in text):
-        indexed = _like(filters, "run_together")
-        session.run("SET LOCAL enable_seqscan = off")
+        indexed = f"run_together({_TEXT}) ILIKE ANY ({_patterns('run_together')})"
+        # With the default memory, many hits are noted only by page, and every run on those pages is read.
+        session.run("SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '16MB'")
     hits = session.call(
         f"""SELECT count(*), array_agg(run_id)::text AS ids FROM (
                 SELECT %(run_id)s::uuid AS run_id
@@ -207,10 +211,15 @@ def _mentions(filters: Filters) -> str:
     )
 
 
-def _like(filters: Filters, form: str = "") -> str:
+def _like(filters: Filters) -> str:
+    """Folding case is most of the work, and ILIKE would do it again for each pattern."""
     text = filters.q or ""
-    operator = "LIKE" if text.lower() == text.upper() else "ILIKE"  # folding case is most of the work
-    return f"{form}({_TEXT}) {operator} ANY (ARRAY(SELECT {form}(unnest(%(patterns)s::text[]))))"
+    fold = "" if text.lower() == text.upper() else "lower"
+    return f"{fold}({_TEXT}) LIKE ANY ({_patterns(fold)})"
+
+
+def _patterns(form: str) -> str:
+    return f"ARRAY(SELECT DISTINCT {form}(unnest(%(patterns)s::text[])))"
 
 
 def _all_of(*conditions: object) -> str:
