@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from math import isfinite
 
 from msgspec import Struct, field
@@ -25,6 +25,7 @@ ITEM_END = re.compile(r",? and |, ")
 AMOUNT_CELL = re.compile(r"\W*(?:[A-Z]{3} ?|[A-Z]{1,2}\$)?\W*\d[\d.,' \u00a0\u202f]*\D*")
 DIGIT = re.compile(r"\d")
 SENTENCE = re.compile(r"(?:[^\n.]|\.(?! [A-Z]))+")
+WITH_COMMA = re.compile(r'[^,;|\t"]++, [^;|\t"]++')
 
 
 class Term(Struct, frozen=True, gc=False):
@@ -199,7 +200,9 @@ def is_operand(figure: Figure) -> bool:
 
 def _of_prose(prose: str, name: str, place: Place) -> Iterator[Table]:
     """A CSV or Markdown table has its own rows. Elsewhere each line or sentence is one."""
-    lines = [line for line in prose.split("\n", MOST_ROWS) if line.strip()]
+    neighbours = pairwise([*prose.split("\n", MOST_ROWS), ""])
+    # A table may have empty rows, but a gap before a sentence ends it.
+    lines = [line for line, following in neighbours if line.strip() or WITH_COMMA.fullmatch(following)]
     if lines and CAPITALS.fullmatch(lines[0]):  # as a command lists things
         lines = ["\t".join(line.split(None, len(lines[0].split()) - 1)) for line in lines]
     text, around, done = "\n".join(lines), [], 0
