@@ -44,6 +44,7 @@ SEARCHES = [
     "stock is on its way",
     "more of the order",
     "zq",
+    "ñ",
 ]
 PATHS = [
     "/",
