@@ -128,15 +128,12 @@ def _by_text(session: Session, filters: Filters, after: RunPlace, limit: int) ->
     hits = _hits(session, filters, 2 * STRIDE)
     found: list[RunPlace] = []
     if hits is None:
-        sizes, read = iter((STRIDE // 20 + 1, STRIDE // 4 + 1)), 0
-        # Past the first stride, only at a pace that fills the page within eight.
-        while read < STRIDE or len(found) * 8 * STRIDE >= limit * read:
-            size = next(sizes, STRIDE)
+        for size in (STRIDE // 20 + 1, STRIDE // 4 + 1, *[STRIDE] * 8):
             runs = find(session, replace(filters, q=None), after, size)
             found += _mentioning(session, filters, runs)
             if len(found) >= limit or len(runs) < size:
                 return found[:limit]
-            after, read = runs[-1], read + size
+            after = runs[-1]
         hits = _hits(session, filters, None)  # it is common, but not lately or not in such runs
     return found + _among(session, filters, after, limit - len(found), "%(ids)s::uuid[]", ids=hits)
 
