@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from benchmarks import contenders, history, ingest, meters
+from benchmarks import contenders, history, ingest, meters, sync
 from receiver.embedded.server import Postgres
 from tests import harness
 from tests.bodies import a_run
@@ -97,11 +97,15 @@ def time_reading(server: contenders.Server, receiver: harness.Receiver) -> None:
         timed(query.replace("agent_audit_log.", ""), partial(receiver.query, query))
     for path in [*PATHS, f"/runs/{run_id}", f"/v1/runs/{run_id}", *(f"/runs?q={text}" for text in SEARCHES)]:
         timed(f"GET {path}", partial(get, path))
-    for line in [*COMMANDS, f"show {run_id}", "erase --session nobody --yes"]:
+    for line in [*COMMANDS, f"show {run_id}"]:
         timed(f"flightlog {line}", partial(command, line))
     month = f"{datetime.now(UTC) - timedelta(days=30):%Y-%m-%d}"
     exports = [f"export --format {form} --since {month}" for form in ("csv", "jsonl")]
-    for line in [*exports, "prices set gpt-4.1 --input 2 --output 8", "verify"]:
+    [turn] = receiver.query(
+        "SELECT session_id FROM run_log WHERE session_id IS NOT NULL ORDER BY logged_at LIMIT 1"
+    )
+    erase = f"erase --session {turn['session_id']} --yes"
+    for line in [erase, *exports, "prices set gpt-4.1 --input 2 --output 8", "verify"]:
         timed(f"flightlog {line}", partial(command, line), 1)
 
 
@@ -119,16 +123,19 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=1_000_000)
     options = parser.parse_args()
     built_in = Postgres(options.folder.resolve() / "home")
-    with built_in.in_use(), contenders.flightlog(options.folder, built_in.url()) as server:
-        if not harness.query(built_in.url(), "SELECT 1 FROM run LIMIT 1"):
-            history.fill(server, options.runs)
-        print(f"The log takes {meters.stored_bytes(built_in.url()) / 1e9:.1f} GB.")
-        time_reading(server, harness.Receiver(options.folder, built_in.url()))
-        with (
-            harness.new_database(built_in.url("postgres")) as url,
-            contenders.flightlog(options.folder, url) as empty,
-        ):
-            compare_ingest(server, empty, psutil.Process(built_in.pid()))
+    with built_in.in_use():
+        receiver, postgres = harness.Receiver(options.folder, built_in.url()), psutil.Process(built_in.pid())
+        with contenders.flightlog(options.folder, built_in.url()) as server:
+            if not receiver.query("SELECT 1 FROM run LIMIT 1"):
+                history.fill(server, options.runs)
+            print(f"The log takes {meters.stored_bytes(built_in.url()) / 1e9:.1f} GB.")
+            time_reading(server, receiver)
+            with (
+                harness.new_database(built_in.url("postgres")) as url,
+                contenders.flightlog(options.folder, url) as empty,
+            ):
+                compare_ingest(server, empty, postgres)
+        sync.measure(receiver, postgres, sync.EXECUTIONS)
 
 
 if __name__ == "__main__":
