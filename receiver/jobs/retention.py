@@ -7,7 +7,10 @@ from receiver.store.database import Database
 def retention(db: Database) -> None:
     with db.transaction() as session:
         rejections.expire(session)
-    while True:
-        with db.transaction() as session:
-            if not erasures.erase_expired(session):
-                return
+        projects = [row["project"] for row in erasures.retention(session) if row["retention_days"]]
+    for project in projects:
+        until = None
+        while True:
+            with db.transaction() as session:
+                if not (until := erasures.erase_expired(session, project, until)):
+                    break

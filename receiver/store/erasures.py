@@ -1,10 +1,11 @@
 """Erasing the text of runs, on request or by age. Counts and costs stay."""
 
 import json
+from datetime import datetime
 from urllib.parse import quote
 from uuid import UUID
 
-from receiver.store.database import Session
+from receiver.store.database import Row, Session
 
 BATCH = 200
 
@@ -47,23 +48,30 @@ def set_retention(session: Session, project_id: int, days: int | None) -> None:
     session.run("UPDATE project SET retention_days = %s WHERE id = %s", [days, project_id])
 
 
-def retention(session: Session) -> list[dict[str, object]]:
+def retention(session: Session) -> list[Row]:
     return session.all("SELECT name AS project, retention_days FROM project ORDER BY id")
 
 
-def erase_expired(session: Session) -> int:
-    """Erase one batch of the runs that are past their project's retention, and have no open incident."""
+def erase_expired(session: Session, project: str, until: datetime | None) -> datetime | None:
+    """Erase the newest batch of the runs that are past the project's retention, and have no open incident.
+
+    Returns the time of its oldest, if any. As the next `until`, that spares reading the erased ones again.
+    """
     rows = session.all(
-        f"""SELECT old.id FROM project p CROSS JOIN LATERAL (
-                SELECT r.id FROM run r
+        f"""SELECT old.* FROM project p CROSS JOIN LATERAL (
+                SELECT r.id, r.logged_at FROM run r
                 WHERE r.project_id = p.id AND r.logged_at < now() - make_interval(days => p.retention_days)
+                  AND r.logged_at <= coalesce(%s::timestamptz, 'infinity')
                   AND NOT EXISTS (SELECT FROM erasure WHERE run_id = r.id)
                   AND NOT EXISTS (SELECT FROM current_finding f JOIN incident i ON i.id = f.incident_id
                                   WHERE f.run_id = r.id AND i.state = 'open')
                 ORDER BY r.logged_at DESC LIMIT {BATCH} FOR UPDATE SKIP LOCKED) old
-            WHERE p.retention_days IS NOT NULL"""
+            WHERE p.name = %s AND p.retention_days IS NOT NULL""",
+        [until, project],
     )
-    return _erase(session, [row["id"] for row in rows], "retention") if rows else 0
+    if rows:
+        _erase(session, [row["id"] for row in rows], "retention")
+    return min((row["logged_at"] for row in rows), default=None)
 
 
 def _erase(session: Session, runs: list[UUID], reason: str) -> int:

@@ -5,6 +5,7 @@ import psycopg
 import pytest
 
 from receiver.embedded.programs import program
+from receiver.jobs.retention import retention
 from receiver.jobs.seal import seal
 from tests.bodies import a_run, step
 
@@ -105,3 +106,19 @@ def test_retention_erases_by_age_and_spares_runs_with_open_incidents(post, fligh
     flightlog("retention", 30, "--yes")
     assert query(kept) == [{"ids": "young"}]
     assert "6 erased" in flightlog("verify").stdout
+
+
+def test_retention_takes_each_projects_period_and_runs_of_one_moment_across_batches(
+    post, flightlog, db, query, monkeypatch
+):
+    monkeypatch.setattr("receiver.store.erasures.BATCH", 2)
+    moments = {days: ago(days) for days in (20, 40, 60)}
+    for project, period in {"long": 50, "short": 10, "unset": "forever"}.items():
+        key = flightlog("keys", "add", "n8n", "--role", "ingest", "--project", project).stdout.strip()
+        flightlog("retention", period, "--yes", "--project", project)
+        for days, moment in moments.items():
+            for n in range(3):
+                post(a_run(execution_id=f"{days} {n}", sent_at=moment), key)
+    retention(db)
+    kept = query("SELECT project, count(output) FROM run_log GROUP BY project")
+    assert {row["project"]: row["count"] for row in kept} == {"long": 6, "short": 0, "unset": 9}
