@@ -1,14 +1,14 @@
 """Removes what has been kept for long enough."""
 
-from receiver.store import erasures, rejections
+from receiver.store import erasures, projects, rejections
 from receiver.store.database import Database
 
 
 def retention(db: Database) -> None:
     with db.transaction() as session:
         rejections.expire(session)
-        projects = [row["project"] for row in erasures.retention(session) if row["retention_days"]]
-    for project in projects:
+        names = projects.names(session)
+    for project in names:
         until = None
         while True:
             with db.transaction() as session:

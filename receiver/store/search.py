@@ -152,7 +152,8 @@ def _hits(session: Session, filters: Filters, most: int | None) -> str | None:
     text, indexed = (filters.q or "").replace(" ", ""), "true"
     # With no trigram in the text, the table is quicker than the index.
     if len(text) >= 3 or any(unicodedata.east_asian_width(letter) == "W" for letter in text):
-        indexed = f"run_together({_TEXT}) ILIKE ANY ({_patterns('run_together')})"
+        operator = "ILIKE" if _has_case(filters) else "LIKE"
+        indexed = f"run_together({_TEXT}) {operator} ANY ({_patterns('run_together')})"
         # With the default memory, many hits are noted only by page, and every run on those pages is read.
         session.run("SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '16MB'")
     hits = session.call(
@@ -210,9 +211,13 @@ def _mentions(filters: Filters) -> str:
 
 def _like(filters: Filters) -> str:
     """Folding case is most of the work, and ILIKE would do it again for each pattern."""
-    text = filters.q or ""
-    fold = "" if text.lower() == text.upper() else "lower"
+    fold = "lower" if _has_case(filters) else ""
     return f"{fold}({_TEXT}) LIKE ANY ({_patterns(fold)})"
+
+
+def _has_case(filters: Filters) -> bool:
+    text = filters.q or ""
+    return text.lower() != text.upper()
 
 
 def _patterns(form: str) -> str:
